@@ -1,0 +1,47 @@
+"""The command line. Commands import their libraries when they run, so that `--help` is quick."""
+
+import logging
+import signal
+import sys
+from typing import NoReturn
+
+import typer
+
+from halfseen.cli import alerts, matching, models, watchlist
+from halfseen.terminal import start_logging
+from halfseen_workers.errors import InputError
+
+log = logging.getLogger(__name__)
+
+app = typer.Typer(
+    help="Watch cameras for people on a watch-list, also when the face is partly hidden.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # they would print local variables, and so passwords
+)
+for command in (matching.demo, matching.run, matching.replay, matching.identify, models.train):
+    app.command()(command)
+app.add_typer(watchlist.app, name="watchlist")
+app.add_typer(alerts.app, name="alerts")
+app.add_typer(models.app, name="models")
+
+
+def _interrupt(number: int, frame: object) -> NoReturn:
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(each, signal.SIG_IGN)  # a second Ctrl-C must not cut the clean-up short
+    raise KeyboardInterrupt
+
+
+def main() -> None:
+    start_logging()
+    for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
+            signal.signal(each, _interrupt)
+    try:
+        app(prog_name="halfseen")
+    except InputError as error:
+        log.error("%s", error)
+        sys.exit(1)
+    except OSError as error:
+        log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
+        sys.exit(1)

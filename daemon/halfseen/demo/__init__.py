@@ -1,0 +1,1 @@
+"""`halfseen demo`: the real daemon, a private Redis and a generated clip."""

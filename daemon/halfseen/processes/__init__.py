@@ -1,0 +1,1 @@
+"""The supervisor, and the thin shells that put ZeroMQ around each stage."""

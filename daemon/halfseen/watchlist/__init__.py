@@ -1,0 +1,1 @@
+"""Who is listed, their photos, and the templates made from those."""

@@ -1,0 +1,35 @@
+"""One version of the list, as the processes of a run share it: who is on it, and where their templates are."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from halfseen.watchlist.templates import TemplateCache
+from halfseen_workers.template import Person, Template
+
+
+@dataclass(frozen=True)
+class Roster:
+    cache: str
+    models: str
+    people: list[Person]
+    photos: list[list[str]]  # each person's, by hash
+
+    @property
+    def version(self) -> str:
+        return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
+
+    def templates(self) -> list[Template]:
+        found = TemplateCache(Path(self.cache)).get(self.models, (photo for own in self.photos for photo in own))
+        return [Template.of_photos([found[photo] for photo in own]) for own in self.photos]
+
+    def write(self, path: Path) -> None:
+        unfinished = path.with_suffix(".part")
+        unfinished.write_text(json.dumps(asdict(self)))
+        unfinished.replace(path)
+
+    @classmethod
+    def read(cls, path: Path) -> "Roster":
+        fields = json.loads(path.read_text())
+        return cls(**fields | {"people": [Person(**person) for person in fields["people"]]})

@@ -1,0 +1,68 @@
+"""A close look at each detected face: its exact place, and which parts of it are uncovered.
+
+Detectors place landmarks badly on a hidden face. This small network was trained on hidden faces, and
+serves every detector. It also tells whether a face is still where a track expects it.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from halfseen_workers.arrays import Array, Box, Image, Landmarks
+from halfseen_workers.geometry import (
+    GRID,
+    MIRRORED_LANDMARKS,
+    box_around,
+    canonical_warp,
+    centre,
+    centred_warp,
+    cut,
+    invert,
+    transform,
+)
+from halfseen_workers.runtime import Network
+
+SIDE = 64
+CONTEXT = 1.35  # the crop's side, in face heights
+
+
+@dataclass(frozen=True)
+class Sighting:
+    box: Box
+    landmarks: Landmarks
+    uncovered: Array  # (GRID, GRID) over the canonical face, 0 to 1
+    face_chance: float
+
+
+def roll_of(landmarks: Landmarks) -> float:
+    warp = canonical_warp(landmarks)
+    return float(np.arctan2(warp[0, 1], warp[0, 0]))
+
+
+class Inspector:
+    def __init__(self, path: Path) -> None:
+        self._network = Network(path)
+
+    def glance(self, grey: Image, box: Box, roll: float = 0.0) -> Sighting:
+        """One pass: enough to follow a face."""
+        return self._look(grey, box, roll, mirrored=False)
+
+    def study(self, grey: Image, glance: Sighting) -> Sighting:
+        """A second pass, centred and upright, averaged with its mirror: enough to align a face."""
+        return self._look(grey, glance.box, roll_of(glance.landmarks), mirrored=True)
+
+    def _look(self, grey: Image, box: Box, roll: float, *, mirrored: bool) -> Sighting:
+        side = CONTEXT * box[3]
+        warp = centred_warp(centre(box), side, SIDE, roll)
+        crop = cut(grey, warp, (SIDE, SIDE))
+        output = self._network.run(np.array([crop, crop[:, ::-1]][: 1 + mirrored], np.float32)[:, None])
+        points = (np.hstack([output["box"][:, :2], output["landmarks"]]).reshape(-1, 6, 2) + 2) * SIDE / 4
+        uncovered = output["visible"].reshape(-1, GRID, GRID)
+        if mirrored:
+            points[1, 1:] = points[1, 1:][MIRRORED_LANDMARKS]
+            points[1, :, 0] = SIDE - 1 - points[1, :, 0]
+            uncovered[1] = uncovered[1, :, ::-1]
+        placed = transform(invert(warp), points.mean(0))
+        size = np.exp(output["box"][:, 2:].mean(0) / 2) * box[3]
+        return Sighting(box_around(placed[0], size), placed[1:], uncovered.mean(0), float(output["face"].mean()))

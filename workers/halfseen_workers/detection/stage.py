@@ -1,0 +1,116 @@
+"""The detection stage for one camera: find faces, follow them, and choose which looks to match."""
+
+from collections import deque
+from collections.abc import Collection
+
+import numpy as np
+
+from halfseen_workers.arrays import Box
+from halfseen_workers.detection import motion
+from halfseen_workers.detection.budget import Budget
+from halfseen_workers.detection.finder import Finder, is_face, is_new
+from halfseen_workers.detection.inspector import Sighting
+from halfseen_workers.detection.quality import judge
+from halfseen_workers.face import CROP_SIZE, Face
+from halfseen_workers.geometry import canonical_warp, overlap
+from halfseen_workers.messages import Faces, Feedback, Frame, Look, Report
+from halfseen_workers.picture import Picture
+from halfseen_workers.recipe import wants_mkd
+from halfseen_workers.tracking import Tracker
+
+FEEDBACK_LAG = 0.8  # seconds of media time before fusion's word takes effect
+DETECTABLE_FACE = 20  # pixels; frames are reduced until the smallest face wanted is this high
+SEARCHED_SIDE = 640  # but never to less than this: it would save little
+LONGEST_LOSS = 5.0  # seconds for which a face is followed without the detector
+
+
+class DetectionStage:
+    def __init__(self, finder: Finder, matchers: Collection[str], smallest_face: int) -> None:
+        self._finder, self._matchers = finder, set(matchers)
+        self._zoom = DETECTABLE_FACE / smallest_face
+        self._tracker = Tracker()
+        self._budgets: dict[str, Budget] = {}
+        self._decided: list[str] = []
+        self._feedback: deque[Feedback] = deque(maxlen=100)
+        self._unanswered: deque[float] = deque(maxlen=100)
+
+    def hear(self, feedback: Feedback) -> None:
+        self._feedback.append(feedback)
+        while self._unanswered and self._unanswered[0] <= feedback.time:
+            self._unanswered.popleft()
+
+    def awaits_feedback(self, frame: Frame) -> bool:
+        """Replay waits while this holds, so that its looks do not depend on the workers' speed."""
+        return bool(self._unanswered) and self._unanswered[0] <= frame.time - FEEDBACK_LAG
+
+    def process(self, frame: Frame) -> tuple[Report, Faces, Faces]:
+        """The report for fusion, the faces for an identity worker, and those for MKD-SRC."""
+        while self._feedback and self._feedback[0].time <= frame.time - FEEDBACK_LAG:
+            self._decided = self._feedback.popleft().decided
+        self._unanswered.append(frame.time)
+        sightings, faces = {}, {}
+        if frame.picture is None:
+            self._tracker, self._budgets = Tracker(), {}
+        else:
+            sightings = self._follow(frame, frame.picture)
+            faces = self._look(frame.time, frame.picture, sightings)
+        holistic = faces if self._matchers - {"mkd"} else {}
+        coded = {track: face for track, face in faces.items() if self._needs_mkd(frame.time, track, face)}
+        report = Report(
+            frame.camera,
+            frame.time,
+            frame.captured,
+            alive=list(self._budgets),
+            boxes={track: sighting.box for track, sighting in sightings.items()},
+            begun=sum(track.sightings == 1 and track.id in sightings for track in self._tracker.tracks),
+            looks=[Look(track, face.box, face.view, face.quality, face.partial) for track, face in faces.items()],
+            awaits_vectors=bool(holistic),
+            awaits_residuals=bool(coded),
+            last=frame.picture is None,
+        )
+        return report, Faces(frame.camera, frame.time, holistic), Faces(frame.camera, frame.time, coded)
+
+    def _follow(self, frame: Frame, picture: Picture) -> dict[str, Sighting]:
+        time = frame.time
+        found = self._finder.confirm(picture.luma, self._propose(frame, picture))
+        tracks = self._tracker.update(time, [sighting.box for sighting in found])
+        sightings = {track.id: sighting for track, sighting in zip(tracks, found, strict=True)}
+        self._budgets = {track.id: self._budgets.get(track.id) or Budget(time) for track in self._tracker.tracks}
+        for track in self._tracker.tracks:
+            if track.id in sightings:
+                self._budgets[track.id].detected = time
+            elif track.sightings > 1 and time - self._budgets[track.id].detected < LONGEST_LOSS:
+                expected = track.expected(time)
+                seen = self._finder.inspector.glance(picture.luma, expected)
+                stayed = overlap(seen.box[None], expected[None]).item() > 0.3
+                if stayed and is_face(seen) and is_new(seen.box, list(sightings.values())):
+                    track.move(time, seen.box)
+                    sightings[track.id] = seen
+        return sightings
+
+    def _propose(self, frame: Frame, picture: Picture) -> Box:
+        zoom = min(1.0, max(self._zoom, SEARCHED_SIDE / max(picture.luma.shape)))
+        expected = [track.expected(frame.time) for track in self._tracker.tracks]
+        boxes = [np.zeros((0, 4))]
+        for window in motion.windows(frame.motion, expected, picture.luma.shape):
+            left, top, right, bottom = window
+            size = max(round((right - left) * zoom), 1), max(round((bottom - top) * zoom), 1)
+            image = picture.reduced(window, size, colour=self._finder.detector.wants_colour)
+            boxes.append(self._finder.propose(image) / zoom + [left, top, 0, 0])
+        return np.concatenate(boxes)
+
+    def _look(self, time: float, picture: Picture, sightings: dict[str, Sighting]) -> dict[str, Face]:
+        faces = {}
+        for track, glance in sightings.items():
+            budget = self._budgets[track]
+            if budget.take_look(time, glance.box[3], decided=track in self._decided):
+                seen = self._finder.inspector.study(picture.luma, glance)
+                pixels = picture.cut(canonical_warp(seen.landmarks), CROP_SIZE)
+                faces[track] = judge(pixels, seen, picture.luma.shape, lost=budget.detected < time)
+        return faces
+
+    def _needs_mkd(self, time: float, track: str, face: Face) -> bool:
+        if self._matchers == {"mkd"}:
+            return True
+        wanted = wants_mkd(self._matchers, partial=face.partial)
+        return wanted and track not in self._decided and self._budgets[track].take_coding(time, face)

@@ -1,0 +1,22 @@
+"""What the matchers are given."""
+
+from dataclasses import dataclass
+
+from halfseen_workers.arrays import Array, Box, Image, Landmarks
+from halfseen_workers.views import View
+
+# The canonical 112 px face, with more rows for the chin that MODEST's crop includes.
+CROP_SIZE = (112, 132)
+
+
+@dataclass(frozen=True)
+class Face:
+    """One aligned, judged view of a face."""
+
+    pixels: Image  # BGR, of CROP_SIZE
+    landmarks: Landmarks  # in the frame or photo
+    visible: Array  # (GRID, GRID), 0 to 1: not covered, cut off or burnt out
+    view: View
+    quality: float  # 0 to 1: resolution, sharpness, contrast and pose together
+    partial: bool  # hidden, turned away, or lost by the detector
+    box: Box  # in the frame or photo

@@ -1,0 +1,1 @@
+"""From the matchers' answers to one calibrated decision for each visit."""

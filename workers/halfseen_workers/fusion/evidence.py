@@ -1,0 +1,42 @@
+"""What the looks at one face add up to."""
+
+from dataclasses import dataclass
+
+from halfseen_workers.arrays import Array
+from halfseen_workers.views import SHOWN, View, share_shown
+
+_WORTH = [share_shown(shown) ** 3 for shown in SHOWN]  # one whole look outweighs several hidden ones
+
+
+@dataclass(frozen=True)
+class Average:
+    value: Array
+    weight: float
+
+    def __add__(self, other: "Average") -> "Average":
+        weight = self.weight + other.weight
+        return Average(self.value + (other.value - self.value) * (other.weight / weight), weight)
+
+
+class Evidence:
+    """Starts as one look, and takes in others of the same view. Better looks count for more."""
+
+    def __init__(self, view: View, quality: float, answers: dict[str, Array], roster: str = "") -> None:
+        """`answers` holds identity vectors by matcher, and under "mkd" the support for each class of `roster`."""
+        self.view, self.quality, self.roster = view, quality, roster
+        self._weight = quality**2 + 1e-4
+        self.answers = {matcher: Average(answer, self._weight) for matcher, answer in answers.items()}
+
+    def merge(self, later: "Evidence") -> None:
+        """MODEST, section 2: the identity vectors of a track's frames are averaged, per channel."""
+        if "mkd" in later.answers and later.roster != self.roster:
+            self.answers.pop("mkd", None)
+            self.roster = later.roster
+        for matcher, answer in later.answers.items():
+            self.answers[matcher] = self.answers[matcher] + answer if matcher in self.answers else answer
+        self._weight += later._weight
+        self.quality += (later.quality - self.quality) * later._weight / self._weight
+
+    @property
+    def worth(self) -> float:
+        return self._weight * _WORTH[self.view]

@@ -1,0 +1,105 @@
+"""Cosine scores, restated in standard deviations above what strangers score."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from halfseen_workers.arrays import Array, unit
+from halfseen_workers.views import View
+
+# An unknown embedder starts from strangers who score higher and spread wider than those of known ones.
+STRICT_MEAN, STRICT_SPREAD = 0.12, 0.1
+PRIOR_PEOPLE = 10  # the list counts for as much as that assumption when it holds this many
+MOST_PEERS = 500
+LEAST_SUPPORT_SPREAD = 0.1  # or a face with three keypoints would stand out by any one of them
+
+
+class Normaliser(Protocol):
+    def scores(self, view: View, vectors: Array) -> Array:
+        """From a probe's (channels, dimensions) to (channels, people)."""
+
+    def agreement(self, view: View, vectors: Array, other_view: View, others: Array) -> float:
+        """How alike two probes are: about 0 for two people, and 1 for one picture."""
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Nameless people whom no model was trained on."""
+
+    templates: Array  # (views, channels, people, dimensions)
+    probe_centres: Array  # (views, channels, dimensions): what faces in each view have in common
+
+
+class ZtNormaliser:
+    """MODEST section 2.3: the mean of ZT normalisation with probe and template in either role."""
+
+    def __init__(self, cohort: Cohort, templates: Array) -> None:
+        """`templates` is (views, channels, people, dimensions)."""
+        centres = cohort.templates.mean(2, np.float32, keepdims=True)
+        self._probe_centres = cohort.probe_centres
+        self._cohort, self._templates = unit(cohort.templates - centres), unit(templates - centres)
+        among = self._cohort @ self._cohort.swapaxes(2, 3)
+        size = among.shape[-1]
+        others = among[..., ~np.eye(size, dtype=bool)].reshape(*among.shape[:3], size - 1)
+        self._cohort_mean, self._cohort_spread = others.mean(-1)[:, :, None], others.std(-1)[:, :, None] + 1e-6
+        self._statistics = [self._statistics_of(view, self._templates[view]) for view in View]
+
+    def scores(self, view: View, vectors: Array) -> Array:
+        probe = self._centred(view, vectors)[:, None]
+        cosines = (self._templates[view] @ probe.swapaxes(1, 2))[..., 0]
+        ours, theirs = self._statistics_of(view, probe), self._statistics[view]
+        both: Array = (_zt(cosines, theirs, ours) + _zt(cosines, ours, theirs)) / 2
+        return both
+
+    def agreement(self, view: View, vectors: Array, other_view: View, others: Array) -> float:
+        return float(np.vdot(self._centred(view, vectors), self._centred(other_view, others))) / len(vectors)
+
+    def _centred(self, view: View, vectors: Array) -> Array:
+        return unit(vectors.astype(np.float32) - self._probe_centres[view])
+
+    def _statistics_of(self, view: View, vectors: Array) -> Array:
+        """(4, channels, n): mean and spread of the cohort's scores, raw (for Z) and Z-normalised (for T)."""
+        raw = vectors @ self._cohort[view].swapaxes(1, 2)
+        normalised = (raw - self._cohort_mean[view]) / self._cohort_spread[view]
+        return np.array([raw.mean(-1), raw.std(-1) + 1e-6, normalised.mean(-1), normalised.std(-1) + 1e-6])
+
+
+def _zt(cosines: Array, model: Array, test: Array) -> Array:
+    normalised: Array = ((cosines - model[0]) / model[1] - test[2]) / test[3]
+    return normalised
+
+
+class ListNormaliser:
+    """For an embedder of which the bundle has no cohort: the list is its own, as far as it is long enough."""
+
+    def __init__(self, templates: Array, commonness: Array) -> None:
+        self._templates = unit(templates[:, 0].astype(np.float32))
+        people, dimensions = self._templates.shape[1:]
+        self._prior_mean = max(STRICT_MEAN, float(commonness.mean()) if people else 0)
+        self._prior_spread = max(STRICT_SPREAD, 1.1 / np.sqrt(dimensions))
+        self._statistics = [self._statistics_of(each @ each[:MOST_PEERS].T) for each in self._templates]
+
+    def scores(self, view: View, vectors: Array) -> Array:
+        cosines = unit(vectors) @ self._templates[view].T
+        (our_mean, our_spread), (mean, spread) = self._statistics_of(cosines), self._statistics[view]
+        both: Array = ((cosines - our_mean) / our_spread + (cosines - mean) / spread) / 2
+        return both
+
+    def agreement(self, view: View, vectors: Array, other_view: View, others: Array) -> float:
+        return (float(np.vdot(unit(vectors), unit(others))) - self._prior_mean) / (1 - self._prior_mean + 1e-6)
+
+    def _statistics_of(self, cosines: Array) -> tuple[Array, Array]:
+        """Of each row, without its best score, which may be the same person's."""
+        others = np.sort(cosines)[:, :-1]
+        count = others.shape[1] + PRIOR_PEOPLE
+        mean = (others.sum(1) + PRIOR_PEOPLE * self._prior_mean) / count
+        return mean, np.sqrt((((others - mean[:, None]) ** 2).sum(1) + PRIOR_PEOPLE * self._prior_spread**2) / count)
+
+
+def standardise_support(support: Array) -> Array:
+    """MKD-SRC's support for each class against the other classes'. It is a sum of votes, hence the root."""
+    root = np.sqrt(support)
+    others = np.delete(root, root.argmax())
+    scores: Array = (root - others.mean()) / max(others.std(), LEAST_SUPPORT_SPREAD)
+    return scores

@@ -1,0 +1,99 @@
+"""The fusion stage for one camera: average each track's looks, score them, and alert once a visit."""
+
+from dataclasses import replace
+
+from halfseen_workers.fusion.evidence import Evidence
+from halfseen_workers.fusion.gallery import Gallery
+from halfseen_workers.fusion.subject import Subject
+from halfseen_workers.fusion.traffic import Traffic
+from halfseen_workers.fusion.visits import Visits
+from halfseen_workers.messages import Alert, Look, Match, Report, Residuals, Vectors
+from halfseen_workers.template import Person
+
+LEAST_LOOKS = 2  # noise can pass for a face once
+SAME_PERSON = 0.25  # the least agreement between looks at one person, seconds apart
+
+
+class FusionStage:
+    def __init__(self, false_alert_rate: float, earlier_visits: dict[str, float]) -> None:
+        self._rate, self._visits = false_alert_rate, Visits(earlier_visits)
+        self._subjects: dict[str, Subject] = {}
+        self._version: str | None = None
+        self._traffic = Traffic(0)
+
+    def decided(self) -> dict[str, Person]:
+        """By track. One whose face may have changed needs looks again."""
+        return {track: each.person for track, each in self._subjects.items() if each.person and not each.challenger}
+
+    def process(
+        self, gallery: Gallery, report: Report, vectors: Vectors | None, residuals: Residuals | None
+    ) -> list[Alert]:
+        if gallery.version != self._version:
+            self._adopt(gallery)
+        for track in sorted(self._subjects.keys() - report.alive):
+            self._forget(gallery, self._subjects.pop(track))
+        alerts = []
+        for look in report.looks:
+            answers = dict(vectors.by_track[look.track]) if vectors else {}
+            if residuals and look.track in residuals.by_track:
+                answers["mkd"] = residuals.by_track[look.track]
+            evidence = Evidence(look.view, look.quality, answers, residuals.roster if residuals else "")
+            subject = self._file(gallery, report, look.track, evidence) if answers else None
+            if subject and (match := self._decide(gallery, subject)):
+                if self._visits.begins(match.person.id, subject.since, subject.captured_since):
+                    alerts.append(_alert(report, look, subject, match))
+                self._visits.saw(match.person.id, report.time)
+        for track, person in self.decided().items():
+            if track in report.boxes:
+                self._visits.saw(person.id, report.time)
+        return alerts
+
+    def _adopt(self, gallery: Gallery) -> None:
+        self._version, self._traffic = gallery.version, Traffic(len(gallery.people))
+        for subject in self._subjects.values():
+            subject.fused = None
+            if subject.person not in gallery.people:
+                subject.person = None
+
+    def _file(self, gallery: Gallery, report: Report, track: str, look: Evidence) -> Subject | None:
+        """Add the look to the subject that it shows. Two people are never averaged.
+
+        A look unlike the track's subject is held back. If the next is like it, the track has changed
+        person; if not, it was a bad frame.
+        """
+
+        def shows(subject: Subject) -> bool:
+            agreement = gallery.agreement(subject.evidence, look)
+            return agreement is None or agreement >= SAME_PERSON
+
+        subject = self._subjects.get(track)
+        if subject is None:
+            subject = self._subjects[track] = Subject(track, report.time, report.captured)
+        elif shows(subject):
+            subject.challenger = None
+        elif subject.challenger and shows(subject.challenger):
+            self._forget(gallery, subject)
+            subject = self._subjects[track] = subject.challenger
+        else:
+            subject.challenger = Subject(f"{track}+{round(report.time * 1000)}", report.time, report.captured)
+            subject.challenger.add(look)
+            return None
+        subject.add(look)
+        return subject
+
+    def _decide(self, gallery: Gallery, subject: Subject) -> Match | None:
+        if subject.person or subject.looks < LEAST_LOOKS or not (scores := gallery.score(subject.evidence)):
+            return None
+        subject.fused = scores.fused
+        discounted = replace(scores, fused=self._traffic.discount(scores.fused))
+        match = gallery.matches(subject.evidence, discounted, self._rate, looks=subject.looks)[0]
+        subject.person = match.person if match.alerts else None
+        return match if match.alerts else None
+
+    def _forget(self, gallery: Gallery, subject: Subject) -> None:
+        if subject.fused is not None:
+            self._traffic.add(subject.fused, gallery.people.index(subject.person) if subject.person else None)
+
+
+def _alert(report: Report, look: Look, subject: Subject, match: Match) -> Alert:
+    return Alert(report.camera, report.time, report.captured, subject.id, look.box, match, look.partial)

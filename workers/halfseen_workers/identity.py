@@ -1,0 +1,29 @@
+"""The identity stage: the two matchers that see an aligned face as a whole."""
+
+from pathlib import Path
+
+from halfseen_workers.arrays import Array
+from halfseen_workers.bundle import Bundle
+from halfseen_workers.face import Face
+from halfseen_workers.learned.embedder import Embedder
+from halfseen_workers.modest.model import ModestModel
+from halfseen_workers.recipe import Recipe
+
+
+def load_embedder(recipe: Recipe) -> Embedder | None:
+    return Embedder(Path(recipe.embedder), scales_input=recipe.embedder_scales_input) if recipe.embedder else None
+
+
+class Identity:
+    def __init__(self, recipe: Recipe, bundle: Bundle) -> None:
+        self._modest = bundle.part("modest", ModestModel) if "modest" in recipe.matchers else None
+        self._embedder = load_embedder(recipe) if "learned" in recipe.matchers else None
+
+    def describe(self, faces: list[Face]) -> list[dict[str, Array]]:
+        """For each face, each matcher's (channels, dimensions) unit vectors."""
+        vectors: dict[str, list[Array]] = {}
+        if self._modest and faces:
+            vectors["modest"] = list(self._modest.probes(faces))
+        if self._embedder:
+            vectors["learned"] = [self._embedder.embed(face.pixels)[None] for face in faces]
+        return [{matcher: rows[index] for matcher, rows in vectors.items()} for index in range(len(faces))]

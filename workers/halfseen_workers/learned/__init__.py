@@ -1,0 +1,1 @@
+"""The learned channel: an ArcFace-style ONNX embedder."""

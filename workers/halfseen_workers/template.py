@@ -1,0 +1,33 @@
+"""What the matchers keep of a listed person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from halfseen_workers.arrays import Array, unit
+
+
+@dataclass(frozen=True)
+class Template:
+    modest: Array  # (views, 8, dimensions)
+    learned: Array  # (views, 1, dimensions); no dimensions without an embedder
+    atoms: Array  # (n, 128) int8
+    commonness: Array  # (): the embedding's cosine with that of the average face
+
+    @classmethod
+    def of_photos(cls, photos: "list[Template]") -> "Template":
+        """Vectors are averaged, and atoms pooled (MKD-SRC, equation 5)."""
+        if len(photos) == 1:
+            return photos[0]
+        return cls(
+            unit(np.array([photo.modest for photo in photos], np.float32).sum(axis=0)),
+            unit(np.array([photo.learned for photo in photos], np.float32).sum(axis=0)),
+            np.concatenate([photo.atoms for photo in photos]),
+            np.array(np.mean([photo.commonness for photo in photos])),
+        )
+
+
+@dataclass(frozen=True)
+class Person:
+    id: str
+    name: str

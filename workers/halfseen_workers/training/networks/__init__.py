@@ -1,0 +1,1 @@
+"""Training of the detector and the inspector. The only code that needs PyTorch."""
