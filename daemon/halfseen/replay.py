@@ -105,8 +105,6 @@ class Replay:
 
 
 def _check_output(out: Path, videos: list[Path]) -> None:
-    if not out.parent.is_dir():
-        raise InputError(f"{out.parent}: no such folder")
     if out.suffix.lower() not in (".mp4", ".mkv", ".mov"):
         raise InputError(f"{out}: the annotated video must end in .mp4, .mkv or .mov")
     if out.exists() and any(out.samefile(video) for video in videos):

@@ -32,32 +32,32 @@ def is_hidden(name: str) -> bool:
     return name.startswith(".") or name in ("__MACOSX", "@eaDir")
 
 
-def list_photos(folder: Path) -> list[Path]:
+def list_files(folder: Path, suffixes: set[str] = SUFFIXES) -> list[Path]:
     found: list[Path] = []
     for parent, children, names in os.walk(folder):
         children[:] = [child for child in children if not is_hidden(child)]
-        found += (Path(parent, name) for name in names if not is_hidden(name) and Path(name).suffix.lower() in SUFFIXES)
+        found += (Path(parent, name) for name in names if not is_hidden(name) and Path(name).suffix.lower() in suffixes)
     return sorted(found)
 
 
-def photos_at(places: Iterable[Path]) -> list[Path]:
+def files_at(places: Iterable[Path], suffixes: set[str] = SUFFIXES) -> list[Path]:
     """Each file that is named, and the photos in each folder."""
     found = []
     for place in places:
         if not place.exists():
             raise InputError(f"{place}: no such file or folder")
-        if not (photos := list_photos(place) if place.is_dir() else [place]):
+        if not (files := list_files(place, suffixes) if place.is_dir() else [place]):
             raise InputError(f"{place}: holds no photos")
-        found += photos
+        found += files
     return found
 
 
-def list_people(tree: Path) -> dict[str, list[Path]]:
+def list_people(tree: Path, suffixes: set[str] = SUFFIXES) -> dict[str, list[Path]]:
     """The photos in a tree that has one folder per person, by the folder's name."""
     if not tree.is_dir():
         raise InputError(f"{tree}: no such folder")
     folders = sorted(folder for folder in tree.iterdir() if folder.is_dir() and not is_hidden(folder.name))
-    return {folder.name: photos for folder in folders if (photos := list_photos(folder))}
+    return {folder.name: files for folder in folders if (files := list_files(folder, suffixes))}
 
 
 def readable_photos(paths: Iterable[Path]) -> Iterator[Image]:

@@ -8,6 +8,7 @@ from pathlib import Path
 TRAINED = Path(__file__).parent / "trained"
 BUILTIN_DETECTOR, INSPECTOR, BUNDLE = TRAINED / "detector.onnx", TRAINED / "inspector.onnx", TRAINED / "bundle.npz"
 MATCHERS = ("modest", "mkd", "learned")
+LEAST_LOOKS = 2  # before a track can alert: noise can pass for a face once
 
 
 @dataclass(frozen=True)

@@ -31,3 +31,12 @@ class Template:
 class Person:
     id: str
     name: str
+
+
+@dataclass(frozen=True)
+class Listing:
+    """A watch-list in memory."""
+
+    people: list[Person]
+    templates: list[Template]
+    version: str = ""

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 import typer
 
-from halfseen.cli import alerts, matching, models, watchlist
+from halfseen.cli import alerts, matching, models, studies, watchlist
 from halfseen.terminal import start_logging
 from halfseen_workers.errors import InputError
 
@@ -19,8 +19,14 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # they would print local variables, and so passwords
 )
-for command in (matching.demo, matching.run, matching.replay, matching.identify, models.train):
-    app.command()(command)
+app.command()(matching.demo)
+app.command()(matching.run)
+app.command()(matching.replay)
+app.command()(matching.identify)
+app.command()(studies.verify)
+app.command()(studies.calibrate)
+app.command()(studies.evaluate)
+app.command()(models.train)
 app.add_typer(watchlist.app, name="watchlist")
 app.add_typer(alerts.app, name="alerts")
 app.add_typer(models.app, name="models")

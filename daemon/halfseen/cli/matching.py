@@ -6,7 +6,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option
 
-from halfseen.cli.options import ConfigFile, Detector, Embedder, Json, Matchers, Rate, Watchlist, settings
+from halfseen.cli.options import (
+    ConfigFile,
+    Detector,
+    Embedder,
+    Json,
+    Matchers,
+    Rate,
+    Watchlist,
+    check_writable,
+    settings,
+)
 
 
 def demo(
@@ -21,6 +31,7 @@ def demo(
     """Run the whole daemon on a generated clip, with a private Redis."""
     from halfseen.demo.show import show
 
+    check_writable(out)
     show(settings(None, detector, embedder, matchers, rate), out)
 
 
@@ -54,6 +65,8 @@ def replay(
     from halfseen.alerts.events import AlertEvent
     from halfseen.replay import Replay
 
+    if annotate:
+        check_writable(annotate)
     for event in Replay(
         settings(config, detector, embedder, matchers, rate), videos, watchlist, redis, annotate
     ).alerts():
@@ -71,7 +84,7 @@ def identify(
     rate: Rate = None,
 ) -> None:
     """Name the best candidates for each face in photos."""
-    from halfseen.identify import identify_photos
+    from halfseen.studies.identify import identify_photos
 
     if not identify_photos(settings(config, detector, embedder, matchers, rate), photos, watchlist, as_json=as_json):
         raise Exit(1)

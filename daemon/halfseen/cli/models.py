@@ -1,13 +1,11 @@
 """`halfseen models` and `halfseen train`"""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from halfseen.cli.options import ConfigFile, Detector, Embedder, settings
-from halfseen_workers.errors import InputError
+from halfseen.cli.options import ConfigFile, Detector, Embedder, check_writable, settings
 
 app = typer.Typer(help="The default detector and embedder.", no_args_is_help=True)
 
@@ -34,7 +32,6 @@ def train(
     from halfseen_workers.training.trainer import train_bundle
 
     people = [photos for tree in trees for photos in list_people(tree).values()]
-    if out.is_dir() or not os.access(out.parent, os.W_OK):
-        raise InputError(f"{out}: a file cannot be written there")
+    check_writable(out)
     train_bundle(people, choose_models(settings(config, detector, embedder), interactive=True), out)
     print(f"Saved {out} ({out.stat().st_size / 1e6:.1f} MB).")

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
+
+from halfseen_workers.errors import InputError
 
 if TYPE_CHECKING:
     from halfseen.config import Config
@@ -19,6 +22,12 @@ Rate = Annotated[
 Watchlist = Annotated[Path | None, Option(metavar="DIR", help="A folder per person, used in place of the stored list.")]
 Json = Annotated[bool, Option("--json", help="Print JSON lines and nothing else.")]
 RedisUrl = Annotated[str | None, Option("--redis", metavar="URL", help="The Redis server.")]
+
+
+def check_writable(path: Path) -> None:
+    """Before the work, not after it."""
+    if path.is_dir() or not os.access(path.parent, os.W_OK):
+        raise InputError(f"{path}: a file cannot be written there")
 
 
 def settings(

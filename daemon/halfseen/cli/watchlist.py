@@ -26,10 +26,10 @@ def add(
 ) -> None:
     """List a person, or give a listed one more photos."""
     from halfseen.watchlist.store import name_key
-    from halfseen_workers.photos import photos_at
+    from halfseen_workers.photos import files_at
 
     name_key(name)
-    _enrol(settings(config, detector, embedder), {name: photos_at(photos)})
+    _enrol(settings(config, detector, embedder), {name: files_at(photos)})
 
 
 @app.command("import")

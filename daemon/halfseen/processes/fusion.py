@@ -8,8 +8,8 @@ from halfseen.alerts.outbox import Outbox
 from halfseen.processes.following import Following
 from halfseen.processes.job import Progress, Raised
 from halfseen.processes.shell import Shell
+from halfseen.site_calibration import site_gallery
 from halfseen.watchlist.roster import Roster
-from halfseen_workers.bundle import Bundle
 from halfseen_workers.fusion.collator import Collator
 from halfseen_workers.fusion.gallery import Gallery
 from halfseen_workers.fusion.stage import FusionStage
@@ -22,10 +22,9 @@ SAVE_SECONDS = 1.0  # how often the visits under way are written down
 class Fusion:
     def __init__(self, shell: Shell) -> None:
         self._shell, self._plan = shell, shell.plan
-        bundle = Bundle(self._plan.recipe.bundle)
 
         def build(roster: Roster) -> Gallery:
-            return Gallery(bundle, self._plan.recipe, roster.people, roster.templates(), roster.version)
+            return site_gallery(Path(self._plan.state), self._plan.recipe, roster.load(), self._plan.false_alert_rate)
 
         self._gallery = Following(shell.job.folder, build)
         self._outbox = Outbox(Path(self._plan.state)) if self._plan.live else None
@@ -47,7 +46,7 @@ class Fusion:
     def _stage(self, camera: int) -> FusionStage:
         if camera not in self._stages:
             earlier = self._outbox.visits(self._plan.sources[camera].name) if self._outbox else {}
-            self._stages[camera] = FusionStage(self._plan.false_alert_rate, earlier)
+            self._stages[camera] = FusionStage(earlier)
         return self._stages[camera]
 
     def _raise(self, alert: Alert) -> None:

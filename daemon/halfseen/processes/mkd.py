@@ -17,7 +17,7 @@ def run(shell: Shell) -> None:
     model = Bundle(shell.plan.recipe.bundle).part("mkd", MkdModel)
 
     def build(roster: Roster) -> tuple[str, Dictionary]:
-        return roster.version, Dictionary(model, [template.atoms for template in roster.templates()])
+        return roster.version, Dictionary(model, [template.atoms for template in roster.load().templates])
 
     following = Following(shell.job.folder, build)
     following.current[1].support(model.probe_piece(_NOISE))  # numba compiles now, not at the first face

@@ -12,7 +12,7 @@ from halfseen.watchlist.roster import Roster
 from halfseen.watchlist.store import Store, name_key, photo_hash
 from halfseen.watchlist.templates import TemplateCache, fingerprint
 from halfseen_workers.errors import InputError
-from halfseen_workers.photos import list_people, read_photo
+from halfseen_workers.photos import SUFFIXES, list_people, read_photo
 from halfseen_workers.recipe import Recipe
 from halfseen_workers.template import Person
 
@@ -74,30 +74,26 @@ class Enrolment:
         return Roster(str(self._cache.path.absolute()), self._models, list(kept), list(kept.values()))
 
 
-def people_in(tree: Path) -> dict[str, list[Path]]:
+def people_in(tree: Path, suffixes: set[str] = SUFFIXES) -> dict[str, list[Path]]:
     """Folders whose names are one name count as one person."""
     names: dict[str, str] = {}
     people: dict[str, list[Path]] = {}
-    for name, photos in list_people(tree).items():
+    for name, photos in list_people(tree, suffixes).items():
         try:
             people.setdefault(names.setdefault(name_key(name), name.strip()), []).extend(photos)
         except InputError as error:
             log.warning("refused %s", error)
     if not people:
-        raise InputError(f"{tree}: the watch-list is empty: it needs a folder of photos for each person")
+        raise InputError(f"{tree}: empty: a watch-list or test set needs a folder of photos for each person")
     return people
 
 
-def folder_roster(tree: Path, recipe: Recipe, state: Path) -> Roster:
-    people, enrolment = people_in(tree), Enrolment(recipe, TemplateCache.of_folders(state))
-    listed = {
-        Person(hashlib.sha256(name_key(name).encode()).hexdigest()[:32], name): sorted(
-            {*map(photo_hash, enrolment.accepted(paths))}
-        )
-        for name, paths in progress(people.items(), "Enrolling")
-    }
-    if not any(listed.values()):
-        raise InputError(f"{tree}: the watch-list is empty: every photo was refused")
+def photos_roster(people: dict[str, list[Path]], recipe: Recipe, state: Path) -> Roster:
+    """A list for this run alone."""
+    enrolment, listed = Enrolment(recipe, TemplateCache.of_folders(state)), {}
+    for name, paths in progress(people.items(), "Enrolling"):
+        person = Person(hashlib.sha256(name_key(name).encode()).hexdigest()[:32], name)
+        listed[person] = sorted({photo_hash(photo) for photo in enrolment.accepted(paths)})
     return enrolment.roster(listed)
 
 
@@ -117,7 +113,9 @@ def stored_roster(recipe: Recipe, state: Path) -> Roster:
 
 
 def choose_roster(tree: Path | None, recipe: Recipe, state: Path) -> Roster:
-    roster = folder_roster(tree, recipe, state) if tree else stored_roster(recipe, state)
+    roster = photos_roster(people_in(tree), recipe, state) if tree else stored_roster(recipe, state)
+    if tree and not roster.people:
+        raise InputError(f"{tree}: the watch-list is empty: every photo was refused")
     if not roster.people:
         raise InputError("the watch-list is empty: add someone with `halfseen watchlist add`, or give --watchlist DIR")
     return roster

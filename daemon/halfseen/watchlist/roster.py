@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from halfseen.watchlist.templates import TemplateCache
-from halfseen_workers.template import Person, Template
+from halfseen_workers.template import Listing, Person, Template
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,11 @@ class Roster:
     def version(self) -> str:
         return hashlib.sha256(repr(self).encode()).hexdigest()[:16]
 
-    def templates(self) -> list[Template]:
+    def load(self) -> Listing:
         found = TemplateCache(Path(self.cache)).get(self.models, (photo for own in self.photos for photo in own))
-        return [Template.of_photos([found[photo] for photo in own]) for own in self.photos]
+        return Listing(
+            self.people, [Template.of_photos([found[photo] for photo in own]) for own in self.photos], self.version
+        )
 
     def write(self, path: Path) -> None:
         unfinished = path.with_suffix(".part")

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from halfseen_workers.face import Face
+from halfseen_workers.recipe import LEAST_LOOKS
 
-FIRST_LOOKS = 2  # taken at once: no alert is raised on fewer
 SECONDS_WHEN_NEW, SECONDS_WHEN_SETTLED = 0.6, 1.0
 SETTLED_AFTER_LOOKS = 8
 GROWTH = 1.15  # a face that has come this much closer is a new view
@@ -23,7 +23,7 @@ class Budget:
     def take_look(self, time: float, height: float, *, decided: bool) -> bool:
         wait = SECONDS_WHEN_SETTLED if decided or self.looks >= SETTLED_AFTER_LOOKS else SECONDS_WHEN_NEW
         closer = not decided and height > GROWTH * self.largest
-        if self.looks >= FIRST_LOOKS and not closer and time - self.looked < wait - 0.05:
+        if self.looks >= LEAST_LOOKS and not closer and time - self.looked < wait - 0.05:
             return False
         self.looks, self.looked, self.largest = self.looks + 1, time, max(self.largest, height)
         return True

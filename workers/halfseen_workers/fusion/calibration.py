@@ -13,7 +13,7 @@ from halfseen_workers.views import View
 GROUP_OF = {View.WHOLE: 0, View.UPPER: 1, View.NO_EYES: 2, View.LEFT: 3, View.RIGHT: 3, View.LOWER: 4, View.CENTRE: 4}
 GROUPS = max(GROUP_OF.values()) + 1
 SUBSETS = 2 ** len(MATCHERS)
-UNKNOWN_EMBEDDER_MARGIN = 10  # its threshold is set for a rate this many times lower
+UNKNOWN_EMBEDDER_MARGIN = 1.0  # taken off its scores: strangers must be ten times rarer
 
 
 def subset_of(matchers: Collection[str]) -> int:
@@ -39,6 +39,24 @@ class Calibration:
         scores, rarities = self.tails[subset, int(view != View.WHOLE)]
         rarity: Array = np.interp(fused, scores, rarities)
         return rarity
+
+
+@dataclass(frozen=True)
+class SiteCalibration:
+    """From `halfseen calibrate`: how rare the bundle's scores turned out to be among a site's own strangers."""
+
+    scores: list[float]
+    rarities: list[float]
+    visits: int
+
+    @property
+    def lowest_rate(self) -> float:
+        """With no false alert in n visits, the rate is below 3 / n at 95% confidence."""
+        return 3 / self.visits
+
+    def correct(self, scores: Array) -> Array:
+        corrected: Array = np.interp(scores, self.scores, self.rarities)
+        return corrected
 
 
 def chances_taken(looks: int) -> float:

@@ -1,5 +1,7 @@
 """What the looks at one face add up to."""
 
+import copy
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from halfseen_workers.arrays import Array
@@ -36,6 +38,12 @@ class Evidence:
             self.answers[matcher] = self.answers[matcher] + answer if matcher in self.answers else answer
         self._weight += later._weight
         self.quality += (later.quality - self.quality) * later._weight / self._weight
+
+    def only(self, matchers: Collection[str]) -> "Evidence":
+        """A copy, as if no other matcher had answered."""
+        narrowed = copy.copy(self)
+        narrowed.answers = {matcher: answer for matcher, answer in self.answers.items() if matcher in matchers}
+        return narrowed
 
     @property
     def worth(self) -> float:

@@ -29,6 +29,7 @@ class Cohort:
 
     templates: Array  # (views, channels, people, dimensions)
     probe_centres: Array  # (views, channels, dimensions): what faces in each view have in common
+    whitening: Array  # (views, channels, dimensions, dimensions): plays down what each view disturbs
 
 
 class ZtNormaliser:
@@ -37,8 +38,10 @@ class ZtNormaliser:
     def __init__(self, cohort: Cohort, templates: Array) -> None:
         """`templates` is (views, channels, people, dimensions)."""
         centres = cohort.templates.mean(2, np.float32, keepdims=True)
-        self._probe_centres = cohort.probe_centres
-        self._cohort, self._templates = unit(cohort.templates - centres), unit(templates - centres)
+        self._probe_centres, self._whitening = cohort.probe_centres, cohort.whitening.astype(np.float32)
+        self._cohort, self._templates = (
+            unit((each - centres) @ self._whitening) for each in (cohort.templates, templates)
+        )
         among = self._cohort @ self._cohort.swapaxes(2, 3)
         size = among.shape[-1]
         others = among[..., ~np.eye(size, dtype=bool)].reshape(*among.shape[:3], size - 1)
@@ -46,7 +49,7 @@ class ZtNormaliser:
         self._statistics = [self._statistics_of(view, self._templates[view]) for view in View]
 
     def scores(self, view: View, vectors: Array) -> Array:
-        probe = self._centred(view, vectors)[:, None]
+        probe = unit(self._centred(view, vectors)[:, None] @ self._whitening[view])
         cosines = (self._templates[view] @ probe.swapaxes(1, 2))[..., 0]
         ours, theirs = self._statistics_of(view, probe), self._statistics[view]
         both: Array = (_zt(cosines, theirs, ours) + _zt(cosines, ours, theirs)) / 2

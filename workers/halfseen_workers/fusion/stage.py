@@ -8,15 +8,15 @@ from halfseen_workers.fusion.subject import Subject
 from halfseen_workers.fusion.traffic import Traffic
 from halfseen_workers.fusion.visits import Visits
 from halfseen_workers.messages import Alert, Look, Match, Report, Residuals, Vectors
+from halfseen_workers.recipe import LEAST_LOOKS
 from halfseen_workers.template import Person
 
-LEAST_LOOKS = 2  # noise can pass for a face once
 SAME_PERSON = 0.25  # the least agreement between looks at one person, seconds apart
 
 
 class FusionStage:
-    def __init__(self, false_alert_rate: float, earlier_visits: dict[str, float]) -> None:
-        self._rate, self._visits = false_alert_rate, Visits(earlier_visits)
+    def __init__(self, earlier_visits: dict[str, float]) -> None:
+        self._visits = Visits(earlier_visits)
         self._subjects: dict[str, Subject] = {}
         self._version: str | None = None
         self._traffic = Traffic(0)
@@ -86,7 +86,7 @@ class FusionStage:
             return None
         subject.fused = scores.fused
         discounted = replace(scores, fused=self._traffic.discount(scores.fused))
-        match = gallery.matches(subject.evidence, discounted, self._rate, looks=subject.looks)[0]
+        match = gallery.matches(discounted, subject.looks)[0]
         subject.person = match.person if match.alerts else None
         return match if match.alerts else None
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from halfseen_workers.arrays import Array, Image, unit
 from halfseen_workers.errors import InputError
-from halfseen_workers.geometry import FACE_SIDE
+from halfseen_workers.geometry import FACE_SIDE, TEMPLATE
 from halfseen_workers.runtime import Network
-from halfseen_workers.views import SHOWN
+from halfseen_workers.views import SHOWN, View
 
-BLANK = 127.5
+MID_GREY = 127.5
+LENS_RADII, LENS_COLOUR = (16, 12), (25, 25, 25)
 
 
 class Embedder:
@@ -23,15 +24,22 @@ class Embedder:
             raise InputError(f"{path}: not a face embedder: it takes {shape}, not 3 x {FACE_SIDE} x {FACE_SIDE}")
         self._scales_input = scales_input
 
-    def embed(self, pixels: Image, shown: Array | None = None) -> Array:
-        """Cells that are not `shown` are painted grey."""
-        planes = pixels[:FACE_SIDE, :, ::-1].transpose(2, 0, 1).astype(np.float32, order="C") - BLANK
-        if shown is not None:
-            planes *= cv2.resize(shown, (FACE_SIDE, FACE_SIDE))
-        planes = planes + BLANK if self._scales_input else planes / BLANK
-        return unit(next(iter(self._network.run(planes[None]).values())).ravel())
+    def embed(self, pixels: Image) -> Array:
+        planes = pixels[:FACE_SIDE, :, ::-1].transpose(2, 0, 1).astype(np.float32, order="C")
+        batch = planes[None] if self._scales_input else planes[None] / MID_GREY - 1
+        return unit(next(iter(self._network.run(batch).values())).ravel())
 
     def template(self, pixels: Image) -> Array:
-        """(views, 1, dimensions). A hidden face is most like the photo whole and blanked together."""
+        """(views, 1, dimensions). A hidden face is most like the photo whole and hidden likewise, together."""
         whole = unit(self.embed(pixels) + self.embed(pixels[:, ::-1]))
-        return unit(np.array([whole, *(whole + self.embed(pixels, shown) for shown in SHOWN[1:])]))[:, None]
+        return unit(np.array([whole, *(whole + self.embed(_hidden(pixels, view)) for view in list(View)[1:])]))[:, None]
+
+
+def _hidden(pixels: Image, view: View) -> Image:
+    face = pixels[:FACE_SIDE].copy()
+    if view == View.NO_EYES:
+        for eye in TEMPLATE[:2].astype(int).tolist():
+            cv2.ellipse(face, eye, LENS_RADII, 0, 0, 360, LENS_COLOUR, cv2.FILLED)
+        return face
+    painted: Image = (face - MID_GREY) * cv2.resize(SHOWN[view], (FACE_SIDE, FACE_SIDE))[..., None] + MID_GREY
+    return painted

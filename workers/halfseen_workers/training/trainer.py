@@ -27,6 +27,7 @@ from halfseen_workers.modest.model import ModestModel
 from halfseen_workers.photos import readable_photos
 from halfseen_workers.recipe import BUNDLE, INSPECTOR, Recipe
 from halfseen_workers.training.calibration import Trial, fit_calibration
+from halfseen_workers.training.cohort import fit_cohort
 from halfseen_workers.training.mkd import fit_mkd
 from halfseen_workers.training.modest import ModestTrainer
 from halfseen_workers.training.samples import Sitter, sit
@@ -36,7 +37,6 @@ log = logging.getLogger(__name__)
 
 LEAST_PEOPLE, LEAST_REPEATED = 60, 30
 REFERENCE_PEOPLE, FOLDS, LIST_SIZE = 200, 3, 400
-PROBES_PER_CENTRE, LEAST_PER_CENTRE = 250, 20
 
 
 def train_bundle(people: list[list[Path]], recipe: Recipe, out: Path) -> None:
@@ -66,8 +66,7 @@ class Trainer:
         sitters = sorted(sitters, key=lambda sitter: (len(sitter.photos) == 1, not sitter.photos[0].partial))
         spared = min(REFERENCE_PEOPLE, len(sitters) // 4)
         self._sitters, self._reference = sitters[:-spared], [sitter.photos[0] for sitter in sitters[-spared:]]
-        probes = [face for sitter in self._sitters for face in sitter.probes]
-        self._typical = [[face for face in probes if face.view == view][:PROBES_PER_CENTRE] for view in View]
+        self._pairs = [(sitter.photos[0], face) for sitter in self._sitters for face in sitter.probes]
         self._embedder = load_embedder(recipe)
 
         log.info("fitting MKD-SRC, and describing the faces for MODEST")
@@ -119,20 +118,14 @@ class Trainer:
                 yield Trial(face.view, face.quality, channels.astype(np.float32), place if place < len(listed) else -1)
 
     def _cohort(self, template: Callable[[Face], Array], probes: Callable[[list[Face]], Array]) -> Cohort:
-        templates = stacked([template(face) for face in self._reference])
-        centres = [
-            probes(faces).mean(0) if len(faces) >= LEAST_PER_CENTRE else templates[view].mean(1)
-            for view, faces in enumerate(self._typical)
-        ]
-        return Cohort(templates.astype(np.float16), np.array(centres, np.float32))
+        return fit_cohort(self._reference, self._pairs, template, probes)
 
     def _learned_template(self, face: Face) -> Array:
         return self._embedder.template(face.pixels) if self._embedder else np.zeros((len(View), 1, 0))
 
     def _learned_probes(self, faces: list[Face]) -> Array:
-        return np.array([self._embedder.embed(face.pixels) if self._embedder else np.zeros(0) for face in faces])[
-            :, None
-        ]
+        vectors = [self._embedder.embed(face.pixels) if self._embedder else np.zeros(0) for face in faces]
+        return np.array(vectors)[:, None]
 
 
 def _with_shipped_learned_part(calibration: Calibration) -> Calibration:
@@ -141,8 +134,6 @@ def _with_shipped_learned_part(calibration: Calibration) -> Calibration:
     with_learned = (np.arange(SUBSETS) & subset_of(["learned"]) > 0)[:, None, None, None]
     covariance = shipped.covariance.copy()
     covariance[:, :2, :2] = calibration.covariance[:, :2, :2]
-    weights, tails = (
-        np.where(with_learned, shipped.weights, calibration.weights),
-        np.where(with_learned, shipped.tails, calibration.tails),
-    )
+    weights = np.where(with_learned, shipped.weights, calibration.weights)
+    tails = np.where(with_learned, shipped.tails, calibration.tails)
     return replace(calibration, weights=weights, covariance=covariance, tails=tails)

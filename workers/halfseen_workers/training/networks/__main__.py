@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from halfseen_workers.detection.detector import Detector
-from halfseen_workers.photos import list_photos, read_photo
+from halfseen_workers.photos import list_files, read_photo
 from halfseen_workers.training.networks.detector import DetectorNetwork
 from halfseen_workers.training.networks.inspector import InspectorNetwork
 from halfseen_workers.training.networks.labels import LabelledPhoto, label
@@ -64,7 +64,7 @@ def main() -> None:
     parser.add_argument("--out", type=Path, required=True)
     arguments = parser.parse_args()
     teacher = Detector(arguments.teacher)
-    labelled = (label(teacher, read_photo(path)) for folder in arguments.folders for path in list_photos(folder))
+    labelled = (label(teacher, read_photo(path)) for folder in arguments.folders for path in list_files(folder))
     photos = [photo for photo in labelled if photo]
     print(f"{len(photos)} photos labelled", flush=True)
     torch.manual_seed(0)

@@ -13,16 +13,16 @@ from halfseen_workers.training.networks.layers import block
 from halfseen_workers.training.networks.scenes import Head, Scene
 from halfseen_workers.training.occluders import Random
 
-SIDE = 192
-FACE_HEIGHTS = (18, 180)
+SIDE = 288  # large, or the coarse level would learn from the padding around the picture
+FACE_HEIGHTS = (18, 200)
 HEIGHTS_BY_STRIDE = ((0, 56), (44, 116), (96, 1000))
 PARTS = {"cls": slice(0, 1), "bbox": slice(1, 5), "kps": slice(5, 15), "vis": slice(15, 20)}
 IGNORED = -1
-HARD_NEGATIVES_PER_PICTURE = 6
+HARD_NEGATIVES_PER_PICTURE = 12
 
 
 class DetectorNetwork(nn.Module):
-    batch_size = 24
+    batch_size = 12
     example_shape = (1, 1, SIDE, SIDE)
     output_names = tuple(f"{part}_{stride}" for stride in STRIDES for part in PARTS)
     free_axes = {"input": {2: "rows", 3: "columns"}} | {name: {1: f"{name}_cells"} for name in output_names}
@@ -76,12 +76,11 @@ class DetectorNetwork(nn.Module):
         scene = Scene(SIDE, photos, rng)
         scene.add_clutter()
         smallest, largest = np.log(FACE_HEIGHTS)
-        tallest = smallest + (largest - smallest) * rng.random() ** 1.1
-        for _ in range(rng.integers(1, 4)):
-            scene.add_decoy(rng.uniform(0, SIDE, 2), np.exp(rng.uniform(smallest, largest)))
-        for _ in range(rng.integers(1, 1 + int(np.clip(220 / np.exp(tallest), 1, 5)))):
-            height = np.exp(max(tallest - 0.5 * rng.random(), smallest))
-            margin = min(0.3 * height, 0.35 * SIDE)
+        for _ in range(rng.integers(2, 6)):
+            scene.add_decoy(rng.uniform(0, SIDE, 2), np.exp(rng.uniform(smallest, largest - 0.5)))
+        largest -= rng.choice([0, 0.6, 1.2])  # large heads would bury the clutter in every scene
+        for height in np.sort(np.exp(rng.uniform(smallest, largest, rng.integers(1, 7))))[::-1]:
+            margin = 0.3 * height
             scene.add_head(rng.uniform(margin, SIDE - margin, 2), height, faceless=rng.random() < 0.08)
         if rng.random() < 0.1:
             scene.crop_border()

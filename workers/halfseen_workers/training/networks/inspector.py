@@ -74,15 +74,15 @@ class InspectorNetwork(nn.Module):
         """Positions are in quarter-crops from the middle, and sizes are logarithms."""
         scene, target = Scene(SIDE, photos, rng), np.zeros(WIDTH, np.float32)
         kind, slack = rng.random(), rng.choice([0.35, 1.0])
-        if kind < 0.21 or rng.random() < 0.3:
+        if kind < 0.26 or rng.random() < 0.3:
             scene.add_clutter()
         head = None
-        if 0.03 < kind <= 0.15:
+        if 0.06 < kind <= 0.22:
             scene.add_decoy(np.full(2, SIDE / 2), SIDE / CONTEXT)
             target[0] = -any(scene.visible(other, other.landmarks).sum() > 2 for other in scene.heads)
-        elif kind > 0.15:
+        elif kind > 0.22:
             middle = SIDE / 2 + rng.normal(0, 0.085 * SIDE * slack, 2)
-            head = scene.add_head(middle, SIDE / CONTEXT * np.exp(rng.normal(0, 0.2 * slack)), faceless=kind < 0.21)
+            head = scene.add_head(middle, SIDE / CONTEXT * np.exp(rng.normal(0, 0.2 * slack)), faceless=kind < 0.26)
         if rng.random() < 0.1:
             beside = np.exp(2j * np.pi * rng.random()) * SIDE * rng.uniform(0.6, 0.8)
             scene.add_head(SIDE / 2 + np.array([beside.real, abs(beside.imag)]), SIDE / CONTEXT)

@@ -6,10 +6,11 @@ import cv2
 import numpy as np
 
 from halfseen_workers.arrays import Array, Box, Image, Landmarks, Warp
-from halfseen_workers.geometry import MIRRORED_LANDMARKS, box_around, centre, cut, overlap, transform
+from halfseen_workers.geometry import MIRRORED_LANDMARKS, TEMPLATE, box_around, centre, cut, overlap, transform
 from halfseen_workers.training.networks.labels import LabelledPhoto
 from halfseen_workers.training.occluders import Random, clouds, fabric, film, occlude, relight
 
+HIDDEN_SHARE = 0.4
 _DISC = np.hypot(*np.ogrid[-1:1:64j, -1:1:64j]).astype(np.float32)
 
 
@@ -43,17 +44,20 @@ class Scene:
         photo = self.photos[self.rng.integers(len(self.photos))]
         warp = self._pose(centre(photo.boxes[0]), middle, height / photo.boxes[0, 3])
         reach = height * (self.rng.uniform(0.75, 1.4) if self.rng.random() < 0.5 else self.rng.uniform(1.4, 2.6))
-        heads = self._paste(photo, warp, middle, reach, hide=faceless or self.rng.random() < 0.4, wholly=faceless)
+        hide = self._moved(photo, 0, warp).landmarks if faceless or self.rng.random() < HIDDEN_SHARE else None
+        heads = self._paste(photo, warp, middle, reach, hide, wholly=faceless)
         self.heads += heads[faceless:]
         return heads[0] if heads and not faceless else None
 
     def add_decoy(self, middle: Array, height: float) -> None:
-        """Paste a collar, hair, a hand or a backdrop just as a head is pasted, so that pasting gives no face away."""
-        photo = self.photos[self.rng.integers(len(self.photos))]
-        spots = self.rng.uniform(0.1, 0.9, (3, 2)) * photo.grey.shape[::-1]
+        """Paste and hide a collar, a hand or a backdrop just as a head is, so that neither step gives a face away."""
+        rng = self.rng
+        photo = self.photos[rng.integers(len(self.photos))]
+        spots = rng.uniform(0.1, 0.9, (3, 2)) * photo.grey.shape[::-1]
         spot = spots[np.linalg.norm(spots - centre(photo.boxes[0]), axis=1).argmax()]
-        zoom = height / photo.boxes[0, 3] * self.rng.uniform(1.2, 3.5)
-        self.heads += self._paste(photo, self._pose(spot, middle, zoom), middle, height * self.rng.uniform(0.5, 1.4))
+        warp = self._pose(spot, middle, height / photo.boxes[0, 3] * rng.uniform(1.0, 3.0))
+        hide = middle + (TEMPLATE - TEMPLATE.mean(0)) * height / 100 if rng.random() < 0.6 else None
+        self.heads += self._paste(photo, warp, middle, height * rng.uniform(0.5, 1.4), hide)
 
     def _paste(
         self,
@@ -61,8 +65,8 @@ class Scene:
         warp: Warp,
         middle: Array,
         radius: float,
+        hide: Landmarks | None,
         *,
-        hide: bool = False,
         wholly: bool = False,
     ) -> list[Head]:
         rng, reach = self.rng, radius * np.array([0.85, 1.1])
@@ -79,8 +83,8 @@ class Scene:
         heads = [self._moved(photo, index, warp) for index in range(len(photo.boxes))]
         shown = alpha > 0.5
         layer = np.where(shown, self.layers, self.top_layer[top:bottom, left:right])
-        if hide:
-            layer[shown & (occlude(piece, heads[0].landmarks - [left, top], rng, wholly=wholly) > 0)] = 0
+        if hide is not None:
+            layer[shown & (occlude(piece, hide - [left, top], rng, wholly=wholly) > 0)] = 0
         region = self.canvas[top:bottom, left:right]
         region += alpha * (relight(piece, rng) - region)
         self.top_layer[top:bottom, left:right] = layer
@@ -137,8 +141,9 @@ class Scene:
         start, end = rng.integers(self.side, size=(2, 2)).tolist()
         tone, kind = rng.uniform(0, 255), rng.random()
         if kind < 0.45:
-            end[rng.integers(2)] = start[0] if kind < 0.25 else end[0]
-            cv2.line(self.canvas, start, end, tone, int(rng.integers(1, 7)))
+            axis = int(kind < 0.15)  # rooms are full of nearly upright and nearly level bars
+            end[axis] = start[axis] + int(rng.normal(0, 0.04 * self.side)) if kind < 0.35 else end[axis]
+            cv2.line(self.canvas, start, end, tone, 1 + int(0.15 * self.side * rng.random() ** 3))
         elif kind < 0.6:
             cv2.rectangle(self.canvas, start, end, tone, int(rng.choice([-1, 1, 3])))
         elif kind < 0.9:

@@ -4,24 +4,33 @@ import json
 import logging
 from pathlib import Path
 
+import numpy as np
+
 from halfseen.alerts.events import rarity_in_words, whole_pixels
 from halfseen.config import Config
 from halfseen.models import choose_models
+from halfseen.site_calibration import site_gallery
 from halfseen.watchlist.enrol import choose_roster
 from halfseen_workers.arrays import Box
 from halfseen_workers.errors import InputError
 from halfseen_workers.messages import Match
-from halfseen_workers.photos import photos_at, read_photo
-from halfseen_workers.stills import Identifier
+from halfseen_workers.observer import Observer, Spotter
+from halfseen_workers.photos import files_at, read_photo
 
 log = logging.getLogger(__name__)
+
+CANDIDATES = 5
 
 
 def identify_photos(config: Config, places: list[Path], watchlist: Path | None, *, as_json: bool) -> bool:
     """Prints a line a face. Returns whether every photo could be read."""
-    paths, recipe = photos_at(places), choose_models(config, interactive=True)
-    roster = choose_roster(watchlist, recipe, config.state)
-    identifier = Identifier(recipe, roster.people, roster.templates(), config.false_alert_rate)
+    paths, recipe = files_at(places), choose_models(config, interactive=True)
+    listing = choose_roster(watchlist, recipe, config.state).load()
+    spotter, observer, gallery = (
+        Spotter(recipe),
+        Observer(recipe, listing),
+        site_gallery(config.state, recipe, listing, config.false_alert_rate),
+    )
     all_read = True
     for path in paths:
         try:
@@ -30,7 +39,9 @@ def identify_photos(config: Config, places: list[Path], watchlist: Path | None, 
             log.error("%s", error)
             all_read = False
             continue
-        for box, matches in identifier.identify(photo):
+        seen = [(face[0].face.box, observer.looks(face)[0]) for face in spotter.in_photo(photo)]
+        for box, evidence in seen or [(np.array([0, 0, *photo.shape[1::-1]]), observer.piece(photo))]:
+            matches = gallery.matches(scores, most=CANDIDATES) if (scores := gallery.score(evidence)) else []
             print((_as_json if as_json else _in_words)(path, box, matches), flush=True)
     return all_read
 

@@ -1,0 +1,1 @@
+"""Commands that study photos and clips in one process: identify, verify, calibrate, evaluate."""

@@ -1,0 +1,137 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+from datetime import datetime
+
+import av
+import cv2
+import numpy as np
+import psutil
+import pytest
+import redis
+
+from halfseen.demo.clip import COLLINS, HOPPER, SIZE, Walk, write_clip
+from support import COMMAND, NO_DOWNLOAD, eventually, halfseen, json_lines, program
+
+
+@pytest.fixture
+def replay(hopper_list):
+    return lambda *words: json_lines("replay", *words, "--watchlist", hopper_list, *NO_DOWNLOAD)
+
+
+def test_the_event_has_the_public_fields(clip, replay):
+    (event,) = replay(clip)
+    fixed = {"schema": 1, "type": "alert", "source": "replay", "camera": "hall", "calibrated": True, "partial": False}
+    assert event.items() >= fixed.items()
+    assert set(event) == {
+        *fixed,
+        "id",
+        "track",
+        "time",
+        "media_time",
+        "box",
+        "person",
+        "score",
+        "stranger_rate",
+        "matchers",
+    }
+    assert event["person"]["name"] == HOPPER.name
+    assert 1 < event["media_time"] < 2.5
+    assert event["box"][0] + event["box"][2] / 2 == pytest.approx(0.7 * SIZE[0], abs=20)
+    assert 0 <= event["stranger_rate"] <= 0.001
+    assert set(event["matchers"]) == {"modest", "mkd"}
+    assert datetime.fromisoformat(event["time"]).timestamp() == pytest.approx(clip.stat().st_mtime, abs=5)
+
+
+def test_the_alerts_do_not_depend_on_the_number_of_workers(clip, replay, tmp_path):
+    copies = [shutil.copy(clip, tmp_path / f"{name}.mp4") for name in "abc"]
+    (tmp_path / "many.toml").write_text("[workers]\ndetection = 2\nidentity = 3\nmkd = 2")
+    few, many = (sorted(replay(*copies, *words), key=str) for words in ([], ["--config", tmp_path / "many.toml"]))
+    assert sorted(event["camera"] for event in few) == ["a", "b", "c"]
+    assert few == many
+
+
+def test_a_masked_face_is_partial_and_a_second_visit_alerts_again(replay, tmp_path):
+    walks = [
+        Walk(HOPPER, 0, 3, 0.5, masked=True),
+        Walk(HOPPER, 6, 2, 0.3),
+        Walk(COLLINS, 9, 3, 0.5, masked=True),
+        Walk(HOPPER, 19, 2, 0.6),
+    ]
+    write_clip(tmp_path / "visits.mp4", walks, 21)
+    first, second = replay(tmp_path / "visits.mp4")
+    assert (first["partial"], first["media_time"] < 3, "mkd" in first["matchers"]) == (True, True, True)
+    assert (second["partial"], second["media_time"] > 19) == (False, True)
+
+
+def test_grey_video_and_a_truncated_file_still_alert(clip, replay, tmp_path):
+    video = tmp_path / "night.ts"
+    subprocess.run(
+        [program("ffmpeg"), "-v", "error", "-i", clip, "-vf", "format=gray", "-c:v", "libx264", video], check=True
+    )
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 4 // 5])
+    assert [event["person"]["name"] for event in replay(video)] == [HOPPER.name]
+
+
+def test_with_redis_the_same_events_are_published_and_tailed(clip, replay, redis_url):
+    (event,) = replay(clip, "--redis", redis_url)
+    ((_, fields),) = redis.from_url(redis_url).xrange("halfseen:alerts")
+    assert json.loads(fields[b"event"]) == event
+    with subprocess.Popen(
+        [*COMMAND, "alerts", "tail", "--redis", redis_url], stdout=subprocess.PIPE, text=True
+    ) as tail:
+        try:
+            assert HOPPER.name in tail.stdout.readline()
+            replay(clip, "--redis", redis_url)
+            assert HOPPER.name in tail.stdout.readline()
+        finally:
+            tail.terminate()
+    assert tail.returncode == 0
+
+
+def test_the_annotated_video_blurs_every_face_but_the_alerted_one(clip, replay, tmp_path):
+    replay(clip, "--annotate", tmp_path / "out.mp4")
+
+    def detail(path, lane):
+        with av.open(str(path)) as video:
+            frames = [frame.to_ndarray(format="gray").astype(np.float32) for frame in video.decode(video=0)]
+        x = int(lane * SIZE[0])
+        return np.array(
+            [
+                np.abs(cv2.Laplacian(cv2.GaussianBlur(frame, (0, 0), 1.5), -1))[170:215, x - 15 : x + 15].mean()
+                for frame in frames
+            ]
+        )
+
+    stranger, listed = (detail(tmp_path / "out.mp4", lane) / (detail(clip, lane) + 1e-6) for lane in (0.3, 0.7))
+    assert stranger[:45].max() < 0.4
+    assert listed[38:52].min() > 0.8
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_no_process_is_left_behind(clip, hopper_list, socket_folder, how):
+    words = [*COMMAND, "replay", *[clip] * 30, "--watchlist", hopper_list, *NO_DOWNLOAD]
+    env = os.environ | {"TMPDIR": str(socket_folder)}
+    with subprocess.Popen(
+        words, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True, env=env
+    ) as process:
+        process.stdout.readline()
+        children = psutil.Process(process.pid).children()
+        os.killpg(process.pid, how)
+        errors = process.communicate(timeout=20)[1]
+    assert len(children) >= 5
+    assert process.returncode != 0
+    assert b"Traceback" not in errors
+    eventually(lambda: not any(child.is_running() and child.status() != "zombie" for child in children), 5)
+    assert how == signal.SIGKILL or not list(socket_folder.iterdir())
+
+
+def test_the_demo_shows_the_alert_and_leaves_a_video(tmp_path, state):
+    shown = halfseen("demo", cwd=tmp_path).stdout
+    (event,) = [json.loads(line) for line in shown.splitlines() if line.startswith("{")]
+    assert (event["person"]["name"], event["source"], event["partial"]) == (HOPPER.name, "live", True)
+    with av.open(str(tmp_path / "halfseen-demo.mp4")) as video:
+        assert video.streams.video[0].frames == 105
+    assert not state.exists()

@@ -1,0 +1,122 @@
+import av
+import cv2
+import numpy as np
+import pytest
+
+from halfseen.cameras import open_video, timed_frames, to_picture
+from halfseen.demo.clip import HOPPER
+from halfseen_workers.detection.finder import Finder
+from halfseen_workers.detection.motion import MotionGate, windows
+from halfseen_workers.detection.sampler import Sampler
+from halfseen_workers.detection.stage import DetectionStage
+from halfseen_workers.messages import Feedback, Frame
+from halfseen_workers.photos import read_photo
+from halfseen_workers.recipe import BUILTIN_DETECTOR, INSPECTOR, MATCHERS
+from halfseen_workers.tracking import Tracker
+
+PORTRAIT = cv2.resize(read_photo(HOPPER.path), (192, 224), interpolation=cv2.INTER_AREA)
+WALL = np.full_like(PORTRAIT, 120)
+
+
+def picture(image):
+    return to_picture(av.VideoFrame.from_ndarray(image, format="bgr24"))
+
+
+def frame(time, image=PORTRAIT):
+    return Frame(0, time, time, picture(image))
+
+
+@pytest.fixture
+def finder():
+    return Finder(BUILTIN_DETECTOR, INSPECTOR)
+
+
+def test_crossing_faces_keep_their_tracks():
+    tracker, ids = Tracker(), []
+    for step in range(12):
+        boxes = [np.array([30.0 * step, 100, 50, 60]), np.array([330 - 30.0 * step, 120, 50, 60])]
+        ids.append([track.id for track in tracker.update(step / 5, boxes)])
+    assert ids == [ids[0]] * 12
+    assert len(set(ids[0])) == 2
+
+
+def test_a_track_survives_a_gap_by_media_time_and_not_by_frames():
+    tracker, box = Tracker(), [np.array([0.0, 0, 50, 60])]
+    (first,) = tracker.update(0, box)
+    for step in range(1, 100):
+        tracker.update(step / 100, [])
+    assert tracker.update(1, box) == [first]
+    assert tracker.update(3, box)[0].id != first.id
+
+
+def test_a_change_of_exposure_is_not_motion_but_a_small_thing_is():
+    scene = cv2.resize(read_photo(HOPPER.path)[..., 1], (1280, 720))
+    gate = MotionGate()
+    gate.moved(scene)
+    brighter = cv2.convertScaleAbs(scene, alpha=0.8)
+    assert not gate.moved(brighter).any()
+    brighter[300:330, 900:925] += 100
+    ((left, top, right, bottom),) = windows(gate.moved(brighter), [], scene.shape)
+    assert 800 < left <= 900 < 925 <= right < 1000
+    assert 200 < top <= 300 < 330 <= bottom < 400
+
+
+@pytest.mark.parametrize("rate", [7, 15, 25, 29.97])
+def test_five_frames_a_second_are_sampled_and_a_still_scene_once_a_second(rate):
+    def sent(image_at):
+        sampler = Sampler(0, 5)
+        return sum(bool(sampler.sample(n / rate, 0, lambda n=n: picture(image_at(n)))) for n in range(int(10 * rate)))
+
+    assert sent(lambda n: np.roll(PORTRAIT, 7 * n, 1)) == 50
+    assert sent(lambda n: PORTRAIT) in (9, 10)
+
+
+def test_a_face_that_the_detector_loses_goes_to_mkd_and_a_wall_does_not(finder, monkeypatch):
+    stage = DetectionStage(finder, MATCHERS, 40)
+    for time in (0, 0.2):
+        _, holistic, coded = stage.process(frame(time))
+        assert (len(holistic.by_track), len(coded.by_track)) == (1, 0)
+    monkeypatch.setattr(finder, "propose", lambda image: np.zeros((0, 4)))
+    report, _, coded = stage.process(frame(1.0))
+    assert list(coded.by_track) == list(holistic.by_track)
+    assert report.looks[0].partial
+    assert stage.process(frame(2.0, WALL))[0].looks == []
+
+
+def test_a_decided_track_is_looked_at_once_a_second_after_a_fixed_lag(finder):
+    def looks(decide):
+        stage, times = DetectionStage(finder, MATCHERS, 40), []
+        for step in range(16):
+            report = stage.process(frame(step / 5))[0]
+            stage.hear(Feedback(0, report.time, report.alive * decide))
+            times += [report.time] * len(report.looks)
+        return times
+
+    assert looks(False) == [0, 0.2, 0.8, 1.4, 2.0, 2.6]
+    assert looks(True) == [0, 0.2, 1.2, 2.2]
+
+
+def test_replay_waits_for_feedback_only_after_the_lag(finder):
+    stage = DetectionStage(finder, MATCHERS, 40)
+    stage.process(frame(0))
+    assert not stage.awaits_feedback(frame(0.6))
+    assert stage.awaits_feedback(frame(1.0))
+    stage.hear(Feedback(0, 0, []))
+    assert not stage.awaits_feedback(frame(1.0))
+
+
+def test_the_end_of_a_source_ends_its_tracks(finder):
+    stage = DetectionStage(finder, MATCHERS, 40)
+    assert stage.process(frame(0))[0].alive
+    report = stage.process(Frame(0, 0.1, 0.1))[0]
+    assert (report.alive, report.last) == ([], True)
+
+
+def test_an_empty_hall_gives_no_lasting_track(finder, shared):
+    stage, sampler, sightings = DetectionStage(finder, MATCHERS, 40), Sampler(0, 5), []
+    with open_video(str(shared / "data/video/chokepoint_empty.mp4"), "hall") as video:
+        for time, decoded in timed_frames(video, "hall"):
+            if sampled := sampler.sample(time, time, lambda decoded=decoded: to_picture(decoded)):
+                sightings.append(len(stage.process(sampled)[0].boxes))
+    assert len(sightings) > 3
+    assert sum(sightings) <= 1

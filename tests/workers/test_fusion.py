@@ -1,0 +1,165 @@
+"""Fusion on made-up people: random vectors, scored by the shipped calibration."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy.stats import norm
+
+from halfseen_workers.arrays import unit
+from halfseen_workers.fusion.collator import Collator
+from halfseen_workers.fusion.evidence import Evidence
+from halfseen_workers.fusion.gallery import Gallery
+from halfseen_workers.fusion.normalisation import Cohort, ZtNormaliser
+from halfseen_workers.fusion.stage import FusionStage
+from halfseen_workers.fusion.traffic import Traffic
+from halfseen_workers.messages import Look, Report, Residuals, Vectors
+from halfseen_workers.recipe import BUILTIN_DETECTOR, BUNDLE, Recipe
+from halfseen_workers.template import Listing, Person, Template
+from halfseen_workers.training.calibration import fit_tail, logistic_weights
+from halfseen_workers.views import View
+
+BOX = np.array([10.0, 10, 50, 60])
+RNG = np.random.default_rng(0)
+FACES = {name: unit(RNG.normal(size=(8, 128))) for name in ("ada", "bo", "stranger")}
+
+
+def gallery_of(*names):
+    recipe = Recipe(str(BUILTIN_DETECTOR), None, True, str(BUNDLE), ["modest"])
+    templates = [Template(np.array([FACES[name]] * len(View)), *[np.zeros(0)] * 3) for name in names]
+    return Gallery(recipe, Listing([Person(name, name) for name in names], templates, repr(names)), 0.001)
+
+
+def report_of(time, tracks, **changes):
+    looks = [Look(track, BOX, View.WHOLE, 0.8, False) for track in tracks]
+    report = Report(0, time, 1000 + time, list(tracks), dict.fromkeys(tracks, BOX), 0, looks, bool(looks), False, False)
+    return replace(report, **changes)
+
+
+def watch(script, gallery=None, stage=None):
+    """`script` is (start, end, track, whose face). Returns (time, name) of each alert."""
+    gallery, stage = gallery or gallery_of("ada", "bo"), stage or FusionStage({})
+    rng, alerts = np.random.default_rng(1), []
+    for time in np.arange(min(row[0] for row in script), max(row[1] for row in script), 0.5):
+        seen = {track: face for start, end, track, face in script if start <= time < end}
+        vectors = {track: {"modest": unit(FACES[face] + rng.normal(0, 0.05, (8, 128)))} for track, face in seen.items()}
+        alerts += stage.process(gallery, report_of(time, seen), Vectors(0, time, vectors), None)
+    return [(alert.time, alert.match.person.name) for alert in alerts]
+
+
+def test_the_alert_comes_at_the_second_look_and_one_look_is_not_enough():
+    assert watch([(0, 5, "a", "ada")]) == [(0.5, "ada")]
+    assert watch([(0, 0.5, "a", "ada"), (0, 3, "b", "stranger")]) == []
+
+
+def test_a_minute_with_two_gaps_and_a_reflection_is_one_visit():
+    script = [(0, 20, "a", "ada"), (28, 40, "b", "ada"), (30, 35, "mirror", "ada"), (49, 60, "c", "ada")]
+    assert watch(script) == [(0.5, "ada")]
+
+
+def test_ten_seconds_unseen_start_a_new_visit():
+    assert watch([(0, 2, "a", "ada"), (12, 14, "b", "ada")]) == [(0.5, "ada"), (12.5, "ada")]
+
+
+@pytest.mark.parametrize(("last_seen", "alerts"), [(995, 0), (985, 1)])
+def test_a_visit_outlasts_a_restart(last_seen, alerts):
+    assert len(watch([(0, 3, "a", "ada")], stage=FusionStage({"ada": last_seen}))) == alerts
+
+
+def test_a_track_that_changes_person_is_split():
+    assert watch([(0, 30, "a", "stranger"), (30, 32, "a", "ada"), (32, 34, "a", "bo")]) == [(30.5, "ada"), (32.5, "bo")]
+
+
+def test_a_stranger_who_inherits_a_track_does_not_prolong_the_visit():
+    assert watch([(0, 2, "a", "ada"), (2, 20, "a", "stranger"), (15, 17, "b", "ada")]) == [(0.5, "ada"), (15.5, "ada")]
+
+
+@pytest.mark.parametrize("names", [(), ("ada",), ("ada", "bo")])
+def test_short_lists_do_not_name_strangers(names):
+    assert watch([(0, 30, "a", "stranger")], gallery_of(*names)) == []
+
+
+def test_a_person_added_or_removed_in_view_takes_effect_at_once():
+    stage = FusionStage({})
+    assert watch([(0, 2, "a", "ada")], gallery_of("bo"), stage) == []
+    assert watch([(2, 4, "a", "ada")], gallery_of("ada", "bo"), stage) == [(2, "ada")]
+    watch([(4, 5, "a", "ada")], gallery_of("bo"), stage)
+    assert stage.decided() == {}
+
+
+def test_identity_vectors_are_averaged_per_channel_by_quality():
+    evidence = Evidence(View.WHOLE, 1.0, {"modest": FACES["ada"]})
+    evidence.merge(Evidence(View.WHOLE, 0.5, {"modest": FACES["bo"]}))
+    np.testing.assert_allclose(evidence.answers["modest"].value, 0.8 * FACES["ada"] + 0.2 * FACES["bo"], atol=1e-4)
+
+
+def test_residuals_for_another_version_of_the_list_are_not_used():
+    support = np.full(101, 0.1)
+    gallery = gallery_of("ada")
+    assert gallery.score(Evidence(View.UPPER, 1, {"mkd": support}, gallery.version))
+    assert gallery.score(Evidence(View.UPPER, 1, {"mkd": support}, "older")) is None
+
+
+def test_a_photo_that_attracts_all_passers_by_is_discounted():
+    traffic = Traffic(3)
+    for _ in range(100):
+        traffic.add(np.array([2.0, -1.0, 9.0]), recognised=2)
+    np.testing.assert_allclose(traffic.discount(np.full(3, 5.0)), [3, 5, 5], atol=0.1)
+
+
+def test_zt_normalisation_agrees_with_its_definition():
+    rng = np.random.default_rng(2)
+    cohort, template, probe = rng.normal(size=(30, 16)), rng.normal(size=16), rng.normal(size=16)
+    cohort -= cohort.mean(0)
+
+    def cosine(a, b):
+        return a @ b / np.linalg.norm(a) / np.linalg.norm(b)
+
+    def z_norm(model, test):
+        scores = [cosine(model, other) for other in cohort if not np.array_equal(other, model)]
+        return (cosine(model, test) - np.mean(scores)) / np.std(scores)
+
+    def zt_norm(model, test):
+        scores = [z_norm(other, test) for other in cohort]
+        return (z_norm(model, test) - np.mean(scores)) / np.std(scores)
+
+    views = len(View)
+    normaliser = ZtNormaliser(
+        Cohort(np.tile(cohort, (views, 1, 1, 1)), np.zeros((views, 1, 16)), np.tile(np.eye(16), (views, 1, 1, 1))),
+        np.tile(template, (views, 1, 1, 1)),
+    )
+    expected = (zt_norm(template, probe) + zt_norm(probe, template)) / 2
+    assert normaliser.scores(View.WHOLE, probe[None]).item() == pytest.approx(expected, abs=1e-3)
+
+
+def test_regression_weighs_inputs_by_their_worth():
+    rng = np.random.default_rng(3)
+    trials = [(rng.normal(size=(3, 10)) + np.outer([2, 1, 0], np.arange(10) == 0), 0) for _ in range(4000)]
+    np.testing.assert_allclose(logistic_weights(trials), [2, 1, 0], atol=0.1)
+
+
+def test_the_fitted_tail_is_right_where_there_is_data_and_cautious_beyond():
+    scores, rarities = fit_tail(np.random.default_rng(4).normal(size=1_000_000))
+    np.testing.assert_allclose(np.interp(norm.isf([1e-1, 1e-2, 1e-3]), scores, rarities), [1, 2, 3], atol=0.05)
+    assert 5.3 < np.interp(norm.isf(1e-6), scores, rarities) < 6.1
+
+
+def test_answers_are_heard_in_frame_order():
+    collator = Collator(float("inf"))
+    for message in (
+        report_of(0, ["a"], awaits_residuals=True),
+        report_of(1, ["a"]),
+        Vectors(0, 1, {}),
+        Vectors(0, 0, {}),
+    ):
+        collator.add(message, 0)
+    assert list(collator.ready(99)) == []
+    collator.add(Residuals(0, 0, "", {}), 0)
+    assert [(report.time, vectors.time) for report, vectors, _ in collator.ready(99)] == [(0, 0), (1, 1)]
+
+
+def test_live_fusion_goes_on_without_a_dropped_answer():
+    collator = Collator(1.0)
+    collator.add(report_of(0, ["a"]), 10)
+    assert list(collator.ready(10.5)) == []
+    assert [vectors for _, vectors, _ in collator.ready(11.1)] == [None]

@@ -1,0 +1,1 @@
+"""How well the matchers do on people whose identity is known."""
