@@ -4,11 +4,12 @@ import argparse
 import time
 from pathlib import Path
 
+from bench import DATA, YUNET
+
 import av
 import cv2
 import numpy as np
 
-import halfseen_workers  # noqa: F401  (first: it limits the libraries to one thread)
 from halfseen_workers.detection.detector import Detector
 from halfseen_workers.detection.finder import PROPOSAL_SCORE, Finder
 from halfseen_workers.geometry import overlap

@@ -88,6 +88,7 @@ def test_walls_and_the_backs_of_heads_match_nobody(hopper_list, tmp_path):
         for number, side in enumerate((60, 110, 180)):
             cv2.imwrite(str(tmp_path / f"{name}{number}.png"), getattr(data, name)()[:side, :side])
     for number in range(10):
+        cv2.imwrite(str(tmp_path / f"plaster{number}.png"), rng.normal(120, 1 + number, (90, 90)).astype(np.uint8))
         strands = cv2.GaussianBlur(rng.normal(0, 150, portrait.shape[:2]), (0, 0), 1, sigmaY=rng.uniform(3, 12))
         head = cv2.ellipse(np.zeros(portrait.shape[:2], np.uint8), (224, 110), (62, 85), 0, 0, 360, 1, -1)
         hair = np.clip(strands + rng.uniform(20, 150), 0, 255)
@@ -96,7 +97,7 @@ def test_walls_and_the_backs_of_heads_match_nobody(hopper_list, tmp_path):
             np.where(head[..., None], hair[..., None], portrait)[:260, 100:350].astype(np.uint8),
         )
     rows = json_lines("identify", tmp_path, "--watchlist", hopper_list, *NO_DOWNLOAD)
-    assert len(rows) >= 25
+    assert len(rows) >= 35
     assert [row["image"] for row in rows if row["alert"]] == []
 
 

@@ -57,7 +57,10 @@ def _annotated(finder: Finder, path: str, timeline: list[Progress]) -> Iterator[
             height, width = picture.luma.shape
             image = picture.reduced((0, 0, width, height), (width, height), colour=True)
             zoom = min(1.0, SEARCHED_SIDE / max(width, height))
-            recent.append(finder.propose(cv2.resize(image, None, fx=zoom, fy=zoom)) / zoom)
+            proposed = finder.propose(cv2.resize(image, None, fx=zoom, fy=zoom)) / zoom
+            confirmed = np.reshape([seen.box for seen in finder.confirm(picture.luma, proposed)], (-1, 4))
+            # A doubtful box is blurred too, unless it is only another outline of a confirmed face.
+            recent.append(np.concatenate([confirmed, proposed[overlap(proposed, confirmed).max(1, initial=0) < 0.1]]))
             yield time, _draw(image, np.concatenate(recent), named_at(timeline, time))
 
 

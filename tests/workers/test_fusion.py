@@ -9,7 +9,7 @@ from scipy.stats import norm
 from halfseen_workers.arrays import unit
 from halfseen_workers.fusion.collator import Collator
 from halfseen_workers.fusion.evidence import Evidence
-from halfseen_workers.fusion.gallery import Gallery
+from halfseen_workers.fusion.gallery import Gallery, Scores
 from halfseen_workers.fusion.normalisation import Cohort, ZtNormaliser
 from halfseen_workers.fusion.stage import FusionStage
 from halfseen_workers.fusion.traffic import Traffic
@@ -90,7 +90,7 @@ def test_a_person_added_or_removed_in_view_takes_effect_at_once():
 def test_identity_vectors_are_averaged_per_channel_by_quality():
     evidence = Evidence(View.WHOLE, 1.0, {"modest": FACES["ada"]})
     evidence.merge(Evidence(View.WHOLE, 0.5, {"modest": FACES["bo"]}))
-    np.testing.assert_allclose(evidence.answers["modest"].value, 0.8 * FACES["ada"] + 0.2 * FACES["bo"], atol=1e-4)
+    np.testing.assert_allclose(evidence.answers["modest"].value, (16 * FACES["ada"] + FACES["bo"]) / 17, atol=1e-4)
 
 
 def test_residuals_for_another_version_of_the_list_are_not_used():
@@ -103,8 +103,9 @@ def test_residuals_for_another_version_of_the_list_are_not_used():
 def test_a_photo_that_attracts_all_passers_by_is_discounted():
     traffic = Traffic(3)
     for _ in range(100):
-        traffic.add(np.array([2.0, -1.0, 9.0]), recognised=2)
-    np.testing.assert_allclose(traffic.discount(np.full(3, 5.0)), [3, 5, 5], atol=0.1)
+        traffic.add(Scores(View.UPPER, {}, np.array([2.0, -1.0, 9.0])), recognised=2)
+    masked, whole = (traffic.discount(Scores(view, {}, np.full(3, 5.0))).fused for view in (View.UPPER, View.WHOLE))
+    np.testing.assert_allclose([masked, whole], [[3, 5, 5], [5, 5, 5]], atol=0.15)
 
 
 def test_zt_normalisation_agrees_with_its_definition():
@@ -127,6 +128,7 @@ def test_zt_normalisation_agrees_with_its_definition():
     normaliser = ZtNormaliser(
         Cohort(np.tile(cohort, (views, 1, 1, 1)), np.zeros((views, 1, 16)), np.tile(np.eye(16), (views, 1, 1, 1))),
         np.tile(template, (views, 1, 1, 1)),
+        trust=1,
     )
     expected = (zt_norm(template, probe) + zt_norm(probe, template)) / 2
     assert normaliser.scores(View.WHOLE, probe[None]).item() == pytest.approx(expected, abs=1e-3)
@@ -135,7 +137,7 @@ def test_zt_normalisation_agrees_with_its_definition():
 def test_regression_weighs_inputs_by_their_worth():
     rng = np.random.default_rng(3)
     trials = [(rng.normal(size=(3, 10)) + np.outer([2, 1, 0], np.arange(10) == 0), 0) for _ in range(4000)]
-    np.testing.assert_allclose(logistic_weights(trials), [2, 1, 0], atol=0.1)
+    np.testing.assert_allclose(unit(logistic_weights(trials)), unit(np.array([2, 1, 0])), atol=0.04)
 
 
 def test_the_fitted_tail_is_right_where_there_is_data_and_cautious_beyond():

@@ -3,7 +3,6 @@
 import io
 import logging
 import os
-import warnings
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -23,8 +22,7 @@ SUFFIXES = {".avif", ".bmp", ".heic", ".heif", ".jfif", ".jpeg", ".jpg", ".mpo"}
 SUFFIXES |= {".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
 
 pillow_heif.register_heif_opener()
-Pillow.MAX_IMAGE_PIXELS = MAX_MEGAPIXELS * 10**6
-warnings.simplefilter("error", Pillow.DecompressionBombWarning)
+Pillow.MAX_IMAGE_PIXELS = None  # `read_photo` has its own limit
 
 
 def is_hidden(name: str) -> bool:
@@ -72,13 +70,13 @@ def read_photo(path: Path | str, content: bytes | None = None) -> Image:
     """Upright 8-bit BGR. If `content` is given, `path` only names it."""
     try:
         with Pillow.open(path if content is None else io.BytesIO(content)) as photo:
+            if photo.width * photo.height > MAX_MEGAPIXELS * 10**6:
+                raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels")
             ImageOps.exif_transpose(photo, in_place=True)
             if photo.mode.startswith("I"):  # Pillow would clip 16 bits, not scale them
                 grey: Image = (np.asarray(photo) >> 8).astype(np.uint8)
                 return cv2.cvtColor(grey, cv2.COLOR_GRAY2BGR)
             return cv2.cvtColor(np.asarray(photo.convert("RGB")), cv2.COLOR_RGB2BGR)
-    except (Pillow.DecompressionBombError, Pillow.DecompressionBombWarning):
-        raise InputError(f"{path}: larger than the limit of {MAX_MEGAPIXELS} megapixels") from None
     except UnidentifiedImageError:
         raise InputError(f"{path}: not a photo in a known format") from None
     except (OSError, ValueError, EOFError, SyntaxError) as error:

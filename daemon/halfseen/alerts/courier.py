@@ -17,7 +17,7 @@ RETRY_SECONDS = 1.0
 class Courier:
     def __init__(self, state: Path, broker: Broker) -> None:
         self._outbox, self._store, self._broker = Outbox(state), Store(state), broker
-        self.waiting = len(self._outbox)
+        self.waiting = self._outbox.count()
         self.fault: str | None = None
         self._woken, self._stopping = threading.Event(), False
         self._thread = threading.Thread(target=self._run, daemon=True)
@@ -52,7 +52,7 @@ class Courier:
                 self._woken.wait(RETRY_SECONDS)
 
     def _deliver(self) -> None:
-        self.waiting = len(self._outbox)
+        self.waiting = self._outbox.count()
         if not self.waiting:
             self._broker.check()
         while self.waiting and (batch := self._outbox.waiting()):
@@ -61,4 +61,4 @@ class Courier:
                 if person not in removed:
                     self._broker.deliver(id_, event)
                 self._outbox.done(id_)
-            self.waiting = len(self._outbox)
+            self.waiting = self._outbox.count()

@@ -28,7 +28,7 @@ class Outbox:
         with transaction(self._path, SCHEMA) as db:
             return db.execute("SELECT id, person, event FROM alerts ORDER BY rowid LIMIT ?", (most,)).fetchall()
 
-    def __len__(self) -> int:
+    def count(self) -> int:
         with transaction(self._path, SCHEMA) as db:
             return int(db.execute("SELECT count(*) FROM alerts").fetchone()[0])
 

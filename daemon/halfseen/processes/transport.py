@@ -9,6 +9,7 @@ import zmq
 from halfseen.processes.wire import decode, encode
 
 LIVE_SEND_MILLISECONDS = 50
+LIVE_BACKLOG = 4  # queuefuls that ZeroMQ may hold: newer work has to arrive before older work can be dropped
 
 
 def address(folder: str, name: str, number: int = 0) -> str:
@@ -25,7 +26,7 @@ class Inbox:
     def __init__(self, address: str, capacity: int, on_drop: Callable[[Any], None] | None = None) -> None:
         """With `on_drop`, the queue is live. ZeroMQ itself could only refuse the newest message."""
         self._socket = _socket(zmq.PULL)
-        self._socket.rcvhwm = capacity
+        self._socket.rcvhwm = capacity * (LIVE_BACKLOG if on_drop else 1)
         self._socket.bind(address)
         self._capacity, self._on_drop = capacity, on_drop
         self._waiting: deque[Any] = deque()
@@ -35,7 +36,7 @@ class Inbox:
 
     def get(self, seconds: float) -> Any:
         """The oldest message, or None if none comes in time."""
-        for _ in range(10 * self._capacity):
+        for _ in range(LIVE_BACKLOG * self._capacity):
             full = len(self._waiting) >= self._capacity
             if (full and not self._on_drop) or not self._socket.poll(0 if self._waiting else int(1000 * seconds)):
                 break

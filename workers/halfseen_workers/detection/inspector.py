@@ -7,6 +7,7 @@ serves every detector. It also tells whether a face is still where a track expec
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
 import numpy as np
 
 from halfseen_workers.arrays import Array, Box, Image, Landmarks
@@ -25,6 +26,7 @@ from halfseen_workers.runtime import Network
 
 SIDE = 64
 CONTEXT = 1.35  # the crop's side, in face heights
+LEAST_CONTRAST = 0.35  # the network stretches contrast, and can see a face in a blank wall's noise
 
 
 @dataclass(frozen=True)
@@ -65,4 +67,10 @@ class Inspector:
             uncovered[1] = uncovered[1, :, ::-1]
         placed = transform(invert(warp), points.mean(0))
         size = np.exp(output["box"][:, 2:].mean(0) / 2) * box[3]
-        return Sighting(box_around(placed[0], size), placed[1:], uncovered.mean(0), float(output["face"].mean()))
+        face_chance = float(output["face"].mean()) if _contrast(crop) > LEAST_CONTRAST else 0.0
+        return Sighting(box_around(placed[0], size), placed[1:], uncovered.mean(0), face_chance)
+
+
+def _contrast(crop: Image) -> float:
+    middle = cv2.resize(crop[SIDE // 8 : -SIDE // 8, SIDE // 8 : -SIDE // 8], (12, 12), interpolation=cv2.INTER_AREA)
+    return float(np.abs(cv2.Laplacian(np.sqrt(middle.astype(np.float32)), -1)).mean())

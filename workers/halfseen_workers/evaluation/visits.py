@@ -15,18 +15,18 @@ NO_ANSWER = -10.0  # below every real score
 
 def running_scores(
     gallery: Gallery, looks: list[Evidence], matchers: Collection[str] = MATCHERS
-) -> Iterator[tuple[int, Scores]]:
-    """After each look that could raise an alert: the number of looks, and the scores of their average."""
+) -> Iterator[tuple[float, Scores]]:
+    """After each look that could raise an alert: the chances taken, and the scores so far."""
     subject = Subject("", 0, 0)
     for look in looks:
         subject.add(look.only(matchers))
         if subject.looks >= min(LEAST_LOOKS, len(looks)) and (scores := gallery.score(subject.evidence)):
-            yield subject.looks, scores
+            yield subject.evidence.chances if len(looks) > 1 else 1, scores
 
 
 def best_ratings(gallery: Gallery, looks: list[Evidence], matchers: Collection[str] = MATCHERS) -> Array:
     """Each listed person's highest score at any moment of the visit: that is what decides an alert."""
     best = np.full(len(gallery.people), NO_ANSWER)
-    for count, scores in running_scores(gallery, looks, matchers):
-        best = np.maximum(best, gallery.ratings(scores, count))
+    for chances, scores in running_scores(gallery, looks, matchers):
+        best = np.maximum(best, gallery.ratings(scores, chances))
     return best

@@ -59,11 +59,6 @@ class SiteCalibration:
         return corrected
 
 
-def chances_taken(looks: int) -> float:
-    """A track is judged after every look. Its average settles, so each look is less of a new chance."""
-    return 1 + float(np.log(looks))
-
-
 def stranger_rate(score: float, people: int) -> float:
     """The share of strangers' visits that reach `score` against anyone on a list of `people`."""
     return float(-np.expm1(-people * 10**-score))

@@ -1,12 +1,14 @@
 """What the looks at one face add up to."""
 
 import copy
+import math
 from collections.abc import Collection
 from dataclasses import dataclass
 
 from halfseen_workers.arrays import Array
 from halfseen_workers.views import SHOWN, View, share_shown
 
+WELL_SEEN = 2.0  # as much as two perfect looks
 _WORTH = [share_shown(shown) ** 3 for shown in SHOWN]  # one whole look outweighs several hidden ones
 
 
@@ -26,7 +28,8 @@ class Evidence:
     def __init__(self, view: View, quality: float, answers: dict[str, Array], roster: str = "") -> None:
         """`answers` holds identity vectors by matcher, and under "mkd" the support for each class of `roster`."""
         self.view, self.quality, self.roster = view, quality, roster
-        self._weight = quality**2 + 1e-4
+        self._weight = self._heaviest = quality**4 + 1e-6  # noise grows as the square of lost resolution
+        self._seen = quality**2
         self.answers = {matcher: Average(answer, self._weight) for matcher, answer in answers.items()}
 
     def merge(self, later: "Evidence") -> None:
@@ -37,6 +40,7 @@ class Evidence:
         for matcher, answer in later.answers.items():
             self.answers[matcher] = self.answers[matcher] + answer if matcher in self.answers else answer
         self._weight += later._weight
+        self._heaviest, self._seen = max(self._heaviest, later._heaviest), self._seen + later._seen
         self.quality += (later.quality - self.quality) * later._weight / self._weight
 
     def only(self, matchers: Collection[str]) -> "Evidence":
@@ -44,6 +48,15 @@ class Evidence:
         narrowed = copy.copy(self)
         narrowed.answers = {matcher: answer for matcher, answer in self.answers.items() if matcher in matchers}
         return narrowed
+
+    @property
+    def chances(self) -> float:
+        """How many independent tries a stranger's track has had at the threshold, or is held to have had.
+
+        A track is judged after every look, but its average settles, so each look is less of a new try.
+        One that has shown little so far keeps most of its false-alert allowance for better looks.
+        """
+        return (1 + math.log(self._weight / self._heaviest)) / min(1, self._seen / WELL_SEEN + 1e-3)
 
     @property
     def worth(self) -> float:

@@ -11,7 +11,6 @@ from halfseen_workers.fusion.calibration import (
     UNKNOWN_EMBEDDER_MARGIN,
     Calibration,
     SiteCalibration,
-    chances_taken,
     stranger_rate,
     subset_of,
 )
@@ -75,19 +74,19 @@ class Gallery:
         fused = np.sum([weights[MATCHERS.index(name)] * each for name, each in by_matcher.items()], axis=0)
         return Scores(view, by_matcher, fused)
 
-    def ratings(self, scores: Scores, looks: int = 1) -> Array:
+    def ratings(self, scores: Scores, chances: float = 1) -> Array:
         """The public `score` of each person: -log10 of the chance that a stranger's visit matches them as well."""
         rarity = self._calibration.rarity(subset_of(scores.by_matcher), scores.view, scores.fused)
-        starting: Array = rarity - np.log10(chances_taken(looks)) - (0 if self._known else UNKNOWN_EMBEDDER_MARGIN)
+        starting: Array = rarity - np.log10(chances) - (0 if self._known else UNKNOWN_EMBEDDER_MARGIN)
         if self._site is None:
             return starting
         # Too few visits to vouch for the rate can still show that the bundle is too lenient.
         corrected = self._site.correct(starting)
         return corrected if self._measured else np.minimum(corrected, starting)
 
-    def matches(self, scores: Scores, looks: int = 1, most: int = 1) -> list[Match]:
+    def matches(self, scores: Scores, chances: float = 1, most: int = 1) -> list[Match]:
         """The best candidates. Only the first can alert: a face is one person's."""
-        ratings = self.ratings(scores, looks)
+        ratings = self.ratings(scores, chances)
         found: list[Match] = []
         for index in np.argsort(-scores.fused, kind="stable")[:most]:
             rate = stranger_rate(float(ratings[index]), len(self.people))

@@ -12,6 +12,8 @@ from halfseen_workers.views import View
 STRICT_MEAN, STRICT_SPREAD = 0.12, 0.1
 PRIOR_PEOPLE = 10  # the list counts for as much as that assumption when it holds this many
 MOST_PEERS = 500
+# A spread measured on a small cohort is mostly noise, so it is drawn toward the usual one.
+SPREAD_TRUST = 0.3
 LEAST_SUPPORT_SPREAD = 0.1  # or a face with three keypoints would stand out by any one of them
 
 
@@ -35,8 +37,9 @@ class Cohort:
 class ZtNormaliser:
     """MODEST section 2.3: the mean of ZT normalisation with probe and template in either role."""
 
-    def __init__(self, cohort: Cohort, templates: Array) -> None:
-        """`templates` is (views, channels, people, dimensions)."""
+    def __init__(self, cohort: Cohort, templates: Array, trust: float = SPREAD_TRUST) -> None:
+        """`templates` is (views, channels, people, dimensions). A `trust` of 1 is plain ZT normalisation."""
+        self._trust = trust
         centres = cohort.templates.mean(2, np.float32, keepdims=True)
         self._probe_centres, self._whitening = cohort.probe_centres, cohort.whitening.astype(np.float32)
         self._cohort, self._templates = (
@@ -65,7 +68,12 @@ class ZtNormaliser:
         """(4, channels, n): mean and spread of the cohort's scores, raw (for Z) and Z-normalised (for T)."""
         raw = vectors @ self._cohort[view].swapaxes(1, 2)
         normalised = (raw - self._cohort_mean[view]) / self._cohort_spread[view]
-        return np.array([raw.mean(-1), raw.std(-1) + 1e-6, normalised.mean(-1), normalised.std(-1) + 1e-6])
+        usual_spread = self._cohort_spread[view].mean(-1)
+        spread, normalised_spread = (
+            usual_spread * (raw.std(-1) / usual_spread) ** self._trust,
+            normalised.std(-1) ** self._trust,
+        )
+        return np.array([raw.mean(-1), spread + 1e-6, normalised.mean(-1), normalised_spread + 1e-6])
 
 
 def _zt(cosines: Array, model: Array, test: Array) -> Array:

@@ -1,7 +1,5 @@
 """The fusion stage for one camera: average each track's looks, score them, and alert once a visit."""
 
-from dataclasses import replace
-
 from halfseen_workers.fusion.evidence import Evidence
 from halfseen_workers.fusion.gallery import Gallery
 from halfseen_workers.fusion.subject import Subject
@@ -51,7 +49,7 @@ class FusionStage:
     def _adopt(self, gallery: Gallery) -> None:
         self._version, self._traffic = gallery.version, Traffic(len(gallery.people))
         for subject in self._subjects.values():
-            subject.fused = None
+            subject.scores = None
             if subject.person not in gallery.people:
                 subject.person = None
 
@@ -84,15 +82,15 @@ class FusionStage:
     def _decide(self, gallery: Gallery, subject: Subject) -> Match | None:
         if subject.person or subject.looks < LEAST_LOOKS or not (scores := gallery.score(subject.evidence)):
             return None
-        subject.fused = scores.fused
-        discounted = replace(scores, fused=self._traffic.discount(scores.fused))
-        match = gallery.matches(discounted, subject.looks)[0]
+        subject.scores = scores
+        discounted = self._traffic.discount(scores)
+        match = gallery.matches(discounted, subject.evidence.chances)[0]
         subject.person = match.person if match.alerts else None
         return match if match.alerts else None
 
     def _forget(self, gallery: Gallery, subject: Subject) -> None:
-        if subject.fused is not None:
-            self._traffic.add(subject.fused, gallery.people.index(subject.person) if subject.person else None)
+        if subject.scores:
+            self._traffic.add(subject.scores, gallery.people.index(subject.person) if subject.person else None)
 
 
 def _alert(report: Report, look: Look, subject: Subject, match: Match) -> Alert:

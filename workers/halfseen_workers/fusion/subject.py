@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from halfseen_workers.arrays import Array
 from halfseen_workers.fusion.evidence import Evidence
+from halfseen_workers.fusion.gallery import Scores
 from halfseen_workers.template import Person
 from halfseen_workers.views import View
 
@@ -16,7 +16,7 @@ class Subject:
     views: dict[View, Evidence] = field(default_factory=dict)
     looks: int = 0
     person: Person | None = None
-    fused: Array | None = None  # its latest scores
+    scores: Scores | None = None  # the latest
     challenger: "Subject | None" = None  # a look that was unlike the rest, held until the next one
 
     def add(self, look: Evidence) -> None:

@@ -1,29 +1,32 @@
-"""Some listed photos score high against everyone who passes one camera: they share its light or its angle.
+"""Some listed photos score high against everyone who passes one camera: they share its light, or look like a mask.
 
-Only each listed person's mean score is kept, and nothing of the passers-by.
+Only each listed person's mean score in each view is kept, and nothing of the passers-by.
 """
+
+from dataclasses import replace
 
 import numpy as np
 
-from halfseen_workers.arrays import Array
+from halfseen_workers.fusion.gallery import Scores
+from halfseen_workers.views import View
 
-PRIOR_TRACKS = 4  # a mean of zero counts for this many tracks
+PRIOR_TRACKS = 6  # a mean of zero counts for this many tracks
 REMEMBERED_TRACKS = 200
 MOST_PER_TRACK = 3.0  # so that a listed person's own unrecognised visits count for little
 
 
 class Traffic:
     def __init__(self, people: int) -> None:
-        self._mean, self._tracks = np.zeros(people), PRIOR_TRACKS
+        self._means, self._tracks = np.zeros((len(View), people)), np.full(len(View), PRIOR_TRACKS)
 
-    def add(self, fused: Array, recognised: int | None) -> None:
-        self._tracks = min(self._tracks + 1, REMEMBERED_TRACKS)
-        step = (np.clip(fused, -MOST_PER_TRACK, MOST_PER_TRACK) - self._mean) / self._tracks
+    def add(self, scores: Scores, recognised: int | None) -> None:
+        view = scores.view
+        self._tracks[view] = min(self._tracks[view] + 1, REMEMBERED_TRACKS)
+        step = (np.clip(scores.fused, -MOST_PER_TRACK, MOST_PER_TRACK) - self._means[view]) / self._tracks[view]
         if recognised is not None:
             step[recognised] = 0
-        self._mean += step
+        self._means[view] += step
 
-    def discount(self, fused: Array) -> Array:
+    def discount(self, scores: Scores) -> Scores:
         """Never a bonus: traffic can only make an alert harder."""
-        discounted: Array = fused - np.maximum(self._mean, 0)
-        return discounted
+        return replace(scores, fused=scores.fused - np.maximum(self._means[scores.view], 0))

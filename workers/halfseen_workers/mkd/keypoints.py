@@ -11,7 +11,7 @@ from halfseen_workers.arrays import Array, Image
 PATCH = 40
 CANNY_SIGMAS = (1.0, 2.0)
 CANNY_LOW, CANNY_HIGH = 0.25, 0.6  # of the gradient, as a share of its mean over the image
-LEAST_CONTRAST = 2.0  # grey levels; flatter than this is a wall's noise
+LEAST_GRADIENT = 0.5  # that mean is taken to be at least this, in grey levels a pixel at sigma 1
 LOG_SIGMAS = 2.0 * np.sqrt(2) ** np.arange(5)
 REFERENCE_RADIUS, SCALE_POWER = 12.0, 0.3  # a region's half side at the middle scale, and how it grows
 SHAPE_ROUNDS = 3
@@ -34,7 +34,7 @@ def _edge_strength(grey: Array) -> Array:
     for sigma in CANNY_SIGMAS:
         across, down = _gradients(cv2.GaussianBlur(grey, (0, 0), sigma))
         magnitude = cv2.magnitude(across, down)
-        typical = max(float(magnitude.mean()), LEAST_CONTRAST / 4 / sigma)
+        typical = max(float(magnitude.mean()), LEAST_GRADIENT / sigma)
         dx, dy = (np.clip(part * (100 / typical), -2e4, 2e4).astype(np.int16) for part in (across, down))
         edges = cv2.Canny(dx, dy, 100 * CANNY_LOW, 100 * CANNY_HIGH, L2gradient=True)
         np.maximum(strength, np.where(edges > 0, magnitude * sigma, 0), out=strength)

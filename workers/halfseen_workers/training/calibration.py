@@ -11,7 +11,8 @@ from halfseen_workers.fusion.calibration import GROUP_OF, GROUPS, SUBSETS, Calib
 from halfseen_workers.recipe import MATCHERS
 from halfseen_workers.views import View
 
-RIVALS = 12  # of a trial's wrong people, the regression sees this many of the closest
+THINNING = 25
+MISFILED = 0.02  # limits the pull of a pair that is one person under two names
 LEAST_TRIALS = 30  # a group with fewer genuine ones is fitted together with the others
 RIDGE = 0.05
 TAIL_PAIRS = 300  # beyond the highest scores, the tail is taken to be exponential
@@ -30,20 +31,24 @@ class Trial:
 
 def logistic_weights(trials: list[tuple[Array, int]]) -> Array:
     """Linear logistic regression on (inputs, people) scores. No weight is negative: likeness never counts against."""
-    rows, signs = [], []
-    for scores, truth in trials:
-        rivals = [person for person in np.argsort(-scores.sum(0))[:RIVALS] if person != truth]
-        rows.append(scores[:, rivals + [truth] * (truth >= 0)].T)
-        signs += [-1] * len(rivals) + [1] * (truth >= 0)
-    inputs = np.pad(np.concatenate(rows), ((0, 0), (0, 1)), constant_values=1) * np.array(signs, float)[:, None]
+    genuine = np.array([scores[:, truth] for scores, truth in trials if truth >= 0]).T
+    impostors = _impostors(trials)
+    # Low scores hardly move the fit, so one in THINNING of them stands for the others.
+    high = impostors.sum(0) > np.quantile(impostors.sum(0), 1 - 1 / THINNING)
+    parts = genuine, impostors[:, high], impostors[:, ~high][:, ::THINNING]
+    sizes = [part.shape[1] for part in parts]
+    inputs = np.pad(np.hstack(parts), ((0, 1), (0, 0)), constant_values=1) * np.repeat([1.0, -1, -1], sizes)
+    counts, floors = np.repeat([1, 1, THINNING], sizes), np.repeat([0, MISFILED, MISFILED], sizes)
 
     def cost(weights: Array) -> tuple[float, Array]:
-        margins, penalised = inputs @ weights, np.append(weights[:-1], 0)
-        loss = np.logaddexp(0, -margins).sum() + RIDGE * penalised @ penalised
-        return float(loss), 2 * RIDGE * penalised - scipy.special.expit(-margins) @ inputs
+        right, penalised = scipy.special.expit(weights @ inputs), np.append(weights[:-1], 0)
+        chances = right + floors + 1e-300
+        loss = RIDGE * penalised @ penalised - counts @ np.log(chances)
+        return float(loss), 2 * RIDGE * penalised - inputs @ (counts * right * (1 - right) / chances)
 
-    bounds = [(1e-3, np.inf)] * (inputs.shape[1] - 1) + [(-np.inf, np.inf)]
-    weights: Array = scipy.optimize.minimize(cost, np.full(inputs.shape[1], 0.1), jac=True, bounds=bounds).x[:-1]
+    start = np.append(np.full(len(genuine), 1 / len(genuine)), -8)
+    bounds = [(1e-3, np.inf)] * len(genuine) + [(-np.inf, np.inf)]
+    weights: Array = scipy.optimize.minimize(cost, start, jac=True, bounds=bounds).x[:-1]
     return weights
 
 
