@@ -94,20 +94,19 @@ def test_with_redis_the_same_events_are_published_and_tailed(clip, replay, redis
 def test_the_annotated_video_blurs_every_face_but_the_alerted_one(clip, replay, tmp_path):
     replay(clip, "--annotate", tmp_path / "out.mp4")
 
-    def detail(path, lane):
+    def detail(path, lane, start):
+        """Of the middle of a walker's face, in each frame of the walk."""
         with av.open(str(path)) as video:
-            frames = [frame.to_ndarray(format="gray").astype(np.float32) for frame in video.decode(video=0)]
-        x = int(lane * SIZE[0])
+            frames = [frame.to_ndarray(format="gray") for frame in video.decode(video=0)][start : start + 45]
+        x, rows = int(lane * SIZE[0]), (SIZE[1] * np.linspace(0.3, 0.42, 45)).astype(int)
+        edges = [cv2.Laplacian(cv2.GaussianBlur(frame.astype(np.float32), (0, 0), 1.5), -1) for frame in frames]
         return np.array(
-            [
-                np.abs(cv2.Laplacian(cv2.GaussianBlur(frame, (0, 0), 1.5), -1))[170:215, x - 15 : x + 15].mean()
-                for frame in frames
-            ]
+            [np.abs(each[y - 15 : y + 15, x - 15 : x + 15]).mean() for each, y in zip(edges, rows, strict=True)]
         )
 
-    stranger, listed = (detail(tmp_path / "out.mp4", lane) / (detail(clip, lane) + 1e-6) for lane in (0.3, 0.7))
-    assert stranger[:45].max() < 0.4
-    assert listed[38:52].min() > 0.8
+    stranger, listed = (detail(tmp_path / "out.mp4", *walk) / detail(clip, *walk) for walk in ((0.3, 0), (0.7, 15)))
+    assert stranger.max() < 0.25
+    assert listed[20:38].min() > 0.8
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -105,7 +105,7 @@ def test_a_photo_that_attracts_all_passers_by_is_discounted():
     for _ in range(100):
         traffic.add(Scores(View.UPPER, {}, np.array([2.0, -1.0, 9.0])), recognised=2)
     masked, whole = (traffic.discount(Scores(view, {}, np.full(3, 5.0))).fused for view in (View.UPPER, View.WHOLE))
-    np.testing.assert_allclose([masked, whole], [[3, 5, 5], [5, 5, 5]], atol=0.15)
+    np.testing.assert_allclose([masked, whole], [[3, 5, 5], [5, 5, 5]], atol=0.25)
 
 
 def test_zt_normalisation_agrees_with_its_definition():

@@ -28,5 +28,6 @@ class Traffic:
         self._means[view] += step
 
     def discount(self, scores: Scores) -> Scores:
-        """Never a bonus: traffic can only make an alert harder."""
-        return replace(scores, fused=scores.fused - np.maximum(self._means[scores.view], 0))
+        """By as much of the mean as is beyond its standard error. Never a bonus."""
+        excess = self._means[scores.view] - self._tracks[scores.view] ** -0.5
+        return replace(scores, fused=scores.fused - np.maximum(excess, 0))
