@@ -5,6 +5,7 @@ import time
 import urllib.error
 import urllib.request
 from contextlib import contextmanager, suppress
+from datetime import datetime
 
 import av
 import cv2
@@ -170,6 +171,12 @@ def test_one_alert_a_visit_through_kills_and_list_changes(hopper_listed, mjpeg_c
             halfseen("watchlist", "add", COLLINS.name, COLLINS.path, *NO_DOWNLOAD)
             eventually(lambda: len(names(redis_url)) > 1)
             assert names(redis_url) == [HOPPER.name, COLLINS.name]
+            began = [
+                datetime.fromisoformat(each["time"]).timestamp() - each["media_time"] for each in stream(redis_url)
+            ]
+            assert began[0] == pytest.approx(
+                began[1], abs=0.3
+            )  # MJPEG has no timestamps, and claims 25 frames a second
             health = eventually(lambda: (reply := live.get("/healthz"))[0] == 503 and "camera" in reply[1] and reply[1])
             assert json.loads(health)["faults"] == ["camera gone sends no frames"]
             commands = [child.cmdline() for child in psutil.Process(live.process.pid).children()]

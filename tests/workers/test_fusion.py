@@ -61,8 +61,8 @@ def test_ten_seconds_unseen_start_a_new_visit():
     assert watch([(0, 2, "a", "ada"), (12, 14, "b", "ada")]) == [(0.5, "ada"), (12.5, "ada")]
 
 
-@pytest.mark.parametrize(("last_seen", "alerts"), [(995, 0), (985, 1)])
-def test_a_visit_outlasts_a_restart(last_seen, alerts):
+@pytest.mark.parametrize(("last_seen", "alerts"), [(995, 0), (985, 1), (1000 + 3600, 1)])
+def test_a_visit_outlasts_a_restart_and_a_clock_set_back_hides_none(last_seen, alerts):
     assert len(watch([(0, 3, "a", "ada")], stage=FusionStage({"ada": last_seen}))) == alerts
 
 

@@ -92,15 +92,17 @@ class Reader:
                 yield seconds, time.time(), frame
 
     def _streamed(self) -> Timed:
-        """Media time follows the camera's timestamps while they keep pace with the monotonic clock."""
-        name, offset = f"camera {self._source.name}", float("inf")
+        """Media time follows the camera's timestamps, and the monotonic clock where they are absent, jump or lag."""
+        name, previous = f"camera {self._source.name}", float("-inf")
         with open_video(self._source.url, name) as container:
             log.info("%s: connected", name)
+            stamped = not container.format.flags & av.format.Flags.no_timestamps.value  # MJPEG has none
             for seconds, frame in timed_frames(container, name):
-                now = time.monotonic() - self._origin
-                if abs(offset + seconds - now) > MOST_DRIFT:
-                    offset = max(now, self._latest + 1e-3) - seconds
-                yield offset + seconds, time.time(), frame
+                now, step, previous = time.monotonic() - self._origin, seconds - previous, seconds
+                trusted = stamped and step < MOST_DRIFT and now - self._latest - step < MOST_DRIFT
+                media_time = self._latest + step if trusted else max(now, self._latest + 1e-3)
+                self._origin -= max(media_time - now, 0)  # a source may run ahead, as after a burst
+                yield media_time, time.time(), frame
 
     def _idle(self, seconds: float) -> None:
         until = time.monotonic() + seconds

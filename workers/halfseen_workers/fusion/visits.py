@@ -13,7 +13,7 @@ class Visits:
         """Whether a face in view `since` then is a new visit. It may have taken long to be recognised."""
         if person in self._seen:
             return since - self._seen[person] >= VISIT_GAP
-        return not (person in self._earlier and captured_since - self._earlier[person] < VISIT_GAP)
+        return not (person in self._earlier and abs(captured_since - self._earlier[person]) < VISIT_GAP)
 
     def saw(self, person: str, time: float) -> None:
         self._seen[person] = time
