@@ -27,7 +27,7 @@ class Evidence:
 
     def __init__(self, view: View, quality: float, answers: dict[str, Array], roster: str = "") -> None:
         """`answers` holds identity vectors by matcher, and under "mkd" the support for each class of `roster`."""
-        self.view, self.quality, self.roster = view, quality, roster
+        self.view, self.roster = view, roster
         self._weight = self._heaviest = quality**4 + 1e-6  # noise grows as the square of lost resolution
         self._seen = quality**2
         self.answers = {matcher: Average(answer, self._weight) for matcher, answer in answers.items()}
@@ -41,13 +41,17 @@ class Evidence:
             self.answers[matcher] = self.answers[matcher] + answer if matcher in self.answers else answer
         self._weight += later._weight
         self._heaviest, self._seen = max(self._heaviest, later._heaviest), self._seen + later._seen
-        self.quality += (later.quality - self.quality) * later._weight / self._weight
 
     def only(self, matchers: Collection[str]) -> "Evidence":
         """A copy, as if no other matcher had answered."""
         narrowed = copy.copy(self)
         narrowed.answers = {matcher: answer for matcher, answer in self.answers.items() if matcher in matchers}
         return narrowed
+
+    @property
+    def quality(self) -> float:
+        """That of one look with as little noise as the average has."""
+        return min(1.0, math.pow(self._weight, 1 / 4))
 
     @property
     def chances(self) -> float:
