@@ -101,6 +101,20 @@ def test_walls_and_the_backs_of_heads_match_nobody(hopper_list, tmp_path):
     assert [row["image"] for row in rows if row["alert"]] == []
 
 
+def test_a_blurred_photo_does_not_attract_blurred_strangers(shared, models, tmp_path):
+    for number, person in enumerate(sorted((shared / "data/lfw/dev").iterdir())[:170]):
+        folder = tmp_path / ("list" if number < 20 else "probes") / person.name
+        folder.mkdir(parents=True)
+        cv2.imwrite(
+            str(folder / "1.png"), cv2.GaussianBlur(read_photo(min(person.iterdir()))[40:-40, 40:-40], (0, 0), 3.5)
+        )
+    rows = json_lines(
+        "identify", tmp_path / "probes", "--watchlist", tmp_path / "list", "--false-alert-rate", 0.02, *models
+    )
+    assert len(rows) >= 150
+    assert sum(row["alert"] for row in rows) <= 6  # the binomial 95% bound
+
+
 def test_an_unknown_embedder_starts_safe_and_calibrates(shared, orl, yunet, mobilefacenet, clip, hopper_list, tmp_path):
     """The stand-in with its outputs rotated, truncated and shifted far off centre."""
     model, rng = onnx.load(mobilefacenet), np.random.default_rng(0)

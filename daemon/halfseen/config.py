@@ -20,7 +20,7 @@ def _located(path: str, info: ValidationInfo) -> str:
 
 def _model(choice: str, info: ValidationInfo) -> str:
     keyword = {"detector": "builtin", "embedder": "none"}[str(info.field_name)]
-    return choice if choice == keyword else _located(choice, info)
+    return keyword if choice.lower() == keyword else _located(choice, info)
 
 
 def is_stream(url: str) -> bool:

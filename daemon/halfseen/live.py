@@ -17,7 +17,6 @@ from halfseen.processes.supervisor import Supervisor
 from halfseen.watchlist.enrol import stored_roster
 from halfseen.watchlist.roster import Roster
 from halfseen.watchlist.store import Store
-from halfseen.watchlist.templates import TemplateCache
 from halfseen_workers.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -81,7 +80,6 @@ class Daemon:
         ]
 
     def _roster(self) -> Roster:
-        TemplateCache.of_folders(self._config.state)  # expires old entries
         roster = stored_roster(self._plan.recipe, self._config.state)
         self._metrics.people.set(len(roster.people))
         return roster

@@ -46,6 +46,13 @@ def test_a_file_from_windows_reads_the_same(tmp_path):
     assert load(tmp_path, "\ufeff" + text.replace("\n", "\r\n")) == load(tmp_path, text)
 
 
+def test_a_keyword_may_have_capitals():
+    assert (
+        load_config(None, detector="Builtin", embedder="NONE").models
+        == load_config(None, detector="builtin", embedder="none").models
+    )
+
+
 def test_paths_start_at_the_file_and_options_win(tmp_path, monkeypatch):
     monkeypatch.chdir("/")
     config = load(tmp_path, "[models]\ndetector = 'd.onnx'\nembedder = 'e.onnx'", embedder="mine.onnx")

@@ -66,6 +66,21 @@ def test_a_masked_face_is_partial_and_a_second_visit_alerts_again(replay, tmp_pa
     assert (second["partial"], second["media_time"] > 19) == (False, True)
 
 
+def test_a_poster_alerts_once_and_night_noise_never(replay, tmp_path):
+    poster = ["-loop", "1", "-t", "40", "-r", "5", "-i", HOPPER.path]
+    night = [
+        "-f",
+        "lavfi",
+        "-i",
+        "color=0x202020:s=640x360:r=5:d=10,noise=c0s=60:c0f=t,eq=brightness=0.4*gt(t\\,5):eval=frame",
+    ]
+    for name, source in (("poster", poster), ("night", night)):
+        subprocess.run(
+            [program("ffmpeg"), "-v", "error", *source, "-preset", "ultrafast", tmp_path / f"{name}.mp4"], check=True
+        )
+    assert [event["camera"] for event in replay(tmp_path / "poster.mp4", tmp_path / "night.mp4")] == ["poster"]
+
+
 def test_grey_video_and_a_truncated_file_still_alert(clip, replay, tmp_path):
     video = tmp_path / "night.ts"
     subprocess.run(

@@ -168,6 +168,8 @@ def test_one_alert_a_visit_through_kills_and_list_changes(hopper_listed, mjpeg_c
                 eventually(lambda stage=stage: live.metric("restarts_total", stage=stage))
                 looks = live.metric("looks_total", matcher="modest")
                 eventually(lambda looks=looks: live.metric("looks_total", matcher="modest") > looks + 6)
+            live.worker("identity").suspend()
+            eventually(lambda: "identity worker 0 hangs" in live.log.read_text())
             halfseen("watchlist", "add", COLLINS.name, COLLINS.path, *NO_DOWNLOAD)
             eventually(lambda: len(names(redis_url)) > 1)
             assert names(redis_url) == [HOPPER.name, COLLINS.name]

@@ -51,7 +51,13 @@ class Enroller:
     def template(self, face: Face) -> Template:
         learned = self._embedder.template(face.pixels) if self._embedder else np.zeros((len(View), 1, 0))
         modest, commonness = self._modest.template(face), np.array(learned[View.WHOLE, 0] @ self._average)
-        return Template(modest.astype(np.float16), learned.astype(np.float16), self._mkd.atoms(face), commonness)
+        return Template(
+            modest.astype(np.float16),
+            learned.astype(np.float16),
+            self._mkd.atoms(face),
+            commonness,
+            np.array(face.quality),
+        )
 
 
 def only_face(faces: list[Face], name: str) -> Face:

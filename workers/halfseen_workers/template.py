@@ -13,6 +13,7 @@ class Template:
     learned: Array  # (views, 1, dimensions); no dimensions without an embedder
     atoms: Array  # (n, 128) int8
     commonness: Array  # (): the embedding's cosine with that of the average face
+    quality: Array  # (): the photo's
 
     @classmethod
     def of_photos(cls, photos: "list[Template]") -> "Template":
@@ -24,6 +25,7 @@ class Template:
             unit(np.array([photo.learned for photo in photos], np.float32).sum(axis=0)),
             np.concatenate([photo.atoms for photo in photos]),
             np.array(np.mean([photo.commonness for photo in photos])),
+            np.array(np.mean([photo.quality for photo in photos])),
         )
 
 

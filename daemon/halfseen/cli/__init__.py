@@ -3,7 +3,8 @@
 import logging
 import signal
 import sys
-from typing import NoReturn
+from io import TextIOWrapper
+from typing import NoReturn, cast
 
 import typer
 
@@ -40,6 +41,7 @@ def _interrupt(number: int, frame: object) -> NoReturn:
 
 def main() -> None:
     start_logging()
+    cast(TextIOWrapper, sys.stdout).reconfigure(errors="backslashreplace")  # names come in any script
     for each in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if each != signal.SIGHUP or signal.getsignal(each) != signal.SIG_IGN:  # as under nohup
             signal.signal(each, _interrupt)

@@ -99,6 +99,7 @@ def photos_roster(people: dict[str, list[Path]], recipe: Recipe, state: Path) ->
 
 def stored_roster(recipe: Recipe, state: Path) -> Roster:
     """Templates that are missing for these models are made from the stored photos."""
+    TemplateCache.of_folders(state)  # its old entries expire even if no folder is used again
     store, cache = Store(state), TemplateCache.of_store(state)
     people, enrolment = store.people(), Enrolment(recipe, cache)
 

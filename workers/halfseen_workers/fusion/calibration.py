@@ -59,6 +59,17 @@ class SiteCalibration:
         return corrected
 
 
+def without_shared_blur(fused: Array, photo_quality: Array, face_quality: float) -> Array:
+    """Two poor pictures look alike whoever is in them.
+
+    The bundle is calibrated on good photos. The constants give strangers' scores a mean of 0 and a
+    spread of 1 again, on training photos blurred on both sides.
+    """
+    shared = np.maximum(0.9 - photo_quality, 0) * (1 - face_quality)
+    corrected: Array = (fused - 22 * shared**2) / (1 + 1.3 * shared)
+    return corrected
+
+
 def stranger_rate(score: float, people: int) -> float:
     """The share of strangers' visits that reach `score` against anyone on a list of `people`."""
     return float(-np.expm1(-people * 10**-score))

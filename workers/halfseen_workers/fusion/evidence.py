@@ -54,6 +54,11 @@ class Evidence:
         return min(1.0, math.pow(self._weight, 1 / 4))
 
     @property
+    def best_quality(self) -> float:
+        """Averaging removes noise, but not blur."""
+        return math.pow(self._heaviest, 1 / 4)
+
+    @property
     def chances(self) -> float:
         """How many independent tries a stranger's track has had at the threshold, or is held to have had.
 

@@ -13,6 +13,7 @@ from halfseen_workers.fusion.calibration import (
     SiteCalibration,
     stranger_rate,
     subset_of,
+    without_shared_blur,
 )
 from halfseen_workers.fusion.evidence import Evidence
 from halfseen_workers.fusion.normalisation import Cohort, ListNormaliser, Normaliser, ZtNormaliser, standardise_support
@@ -45,6 +46,7 @@ class Gallery:
         self._calibration, self._rate, self._site = bundle.part("calibration", Calibration), false_alert_rate, site
         self._known = "learned" not in recipe.matchers or recipe.embedder_id() == bundle.embedder_id
         self._measured = site is not None and site.lowest_rate <= false_alert_rate
+        self._qualities = np.array([template.quality for template in templates])
         self._normalisers: dict[str, Normaliser] = {}
         if templates and "modest" in recipe.matchers:
             modest = stacked([template.modest for template in templates])
@@ -72,7 +74,7 @@ class Gallery:
             return None
         weights = self._calibration.direction(subset_of(by_matcher), view, evidence.quality)
         fused = np.sum([weights[MATCHERS.index(name)] * each for name, each in by_matcher.items()], axis=0)
-        return Scores(view, by_matcher, fused)
+        return Scores(view, by_matcher, without_shared_blur(fused, self._qualities, evidence.best_quality))
 
     def ratings(self, scores: Scores, chances: float = 1) -> Array:
         """The public `score` of each person: -log10 of the chance that a stranger's visit matches them as well."""
