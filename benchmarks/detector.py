@@ -1,57 +1,58 @@
-"""The `builtin` detector against YuNet on a real clip: faces found, false boxes and cost."""
+"""The `builtin` detector against YuNet on every frame of the crowd clip: faces found, other boxes and cost."""
 
-import argparse
 import time
-from pathlib import Path
 
 from bench import DATA, YUNET
 
 import av
-import cv2
 import numpy as np
 
-from halfseen_workers.detection.detector import Detector
+from halfseen.cameras import to_picture
+from halfseen_workers.arrays import Array, Box
+from halfseen_workers.detection.detector import Detections, Detector
 from halfseen_workers.detection.finder import PROPOSAL_SCORE, Finder
 from halfseen_workers.geometry import overlap
+from halfseen_workers.picture import Picture
 from halfseen_workers.recipe import BUILTIN_DETECTOR, INSPECTOR
 
 SMALLEST, SAME_FACE, NEAR_A_FACE, DOUBTFUL = 30, 0.4, 0.3, 0.3
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--every", type=int, default=1, help="use one frame in this many")
-    parser.add_argument("--detector", type=Path, default=BUILTIN_DETECTOR)
-    arguments = parser.parse_args()
-    yunet, ours = Detector(YUNET), Finder(arguments.detector, INSPECTOR)
-    seconds, truths = np.zeros(2), []
-    found: dict[str, list[np.ndarray]] = {"network alone": [], "with the inspector": []}
-    with av.open(DATA / "video" / "chokepoint_crowd.mp4") as video:
-        for number, frame in enumerate(video.decode(video=0)):
-            if number % arguments.every:
-                continue
-            image = frame.to_ndarray(format="bgr24")
-            grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY)
-            marks = [time.process_time()]
-            truths.append(yunet.detect(image, DOUBTFUL))
-            marks.append(time.process_time())
-            found["network alone"].append(ours.detector.detect(grey, PROPOSAL_SCORE).boxes)
-            seconds += np.diff([*marks, time.process_time()])
-            found["with the inspector"].append(
-                np.reshape([seen.box for seen in ours.confirm(grey, ours.propose(grey))], (-1, 4))
-            )
+def timed(detector: Detector, picture: Picture, threshold: float) -> tuple[Detections, Array]:
+    """With the seconds spent preparing the decoder's planes, as the daemon does, and those spent detecting."""
+    height, width = picture.luma.shape
+    started = time.process_time()
+    image = picture.reduced((0, 0, width, height), (width, height), colour=detector.wants_colour)
+    prepared = time.process_time()
+    found = detector.detect(image, threshold)
+    return found, np.diff([started, prepared, time.process_time()])
 
-    for name, boxes in found.items():
-        pairs = [(truth, overlap(truth.boxes, own)) for truth, own in zip(truths, boxes, strict=True)]
-        hit = np.concatenate([shared.max(1, initial=0) > SAME_FACE for _, shared in pairs])
-        scores = np.concatenate([truth.scores * (truth.boxes[:, 3] >= SMALLEST) for truth in truths])
-        recalls = ", ".join(
-            f"{hit[scores >= least].mean():.3f} of {(scores >= least).sum()} at {least}" for least in (0.9, 0.8, 0.7)
-        )
-        false = np.mean([(shared.max(0, initial=0) < NEAR_A_FACE).sum() for _, shared in pairs])
-        print(f"{name}: YuNet's faces found: {recalls}; other boxes a frame: {false:.2f}")
-    theirs, own = 1000 * seconds / len(truths)
-    print(f"ms a frame: YuNet {theirs:.2f}, builtin {own:.2f}; ratio {own / theirs:.2f}")
+
+def report(name: str, truths: list[Detections], boxes: list[Box]) -> None:
+    overlaps = [overlap(truth.boxes, own) for truth, own in zip(truths, boxes, strict=True)]
+    hit = np.concatenate([each.max(1, initial=0) > SAME_FACE for each in overlaps])
+    scores = np.concatenate([truth.scores * (truth.boxes[:, 3] >= SMALLEST) for truth in truths])
+    recalls = [f"{hit[scores >= least].mean():.3f} of {(scores >= least).sum()} at {least}" for least in (0.9, 0.8)]
+    others = np.mean([(each.max(0, initial=0) < NEAR_A_FACE).sum() for each in overlaps])
+    print(f"{name}: YuNet's faces found: {', '.join(recalls)}; other boxes a frame: {others:.2f}")
+
+
+def main() -> None:
+    yunet, finder = Detector(YUNET), Finder(BUILTIN_DETECTOR, INSPECTOR)
+    theirs, ours, confirmed = [], [], []
+    with av.open(DATA / "video" / "chokepoint_crowd.mp4") as video:
+        video.streams.video[0].thread_count = 1
+        for picture in map(to_picture, video.decode(video=0)):
+            theirs.append(timed(yunet, picture, DOUBTFUL))
+            ours.append(timed(finder.detector, picture, PROPOSAL_SCORE))
+            sightings = finder.confirm(picture.luma, finder.propose(picture.luma))
+            confirmed.append(np.reshape([seen.box for seen in sightings], (-1, 4)))
+    truths = [found for found, _ in theirs]
+    report("network alone", truths, [found.boxes for found, _ in ours])
+    report("with the inspector", truths, confirmed)
+    usual, own = (1000 * np.mean([seconds for _, seconds in runs], axis=0) for runs in (theirs, ours))
+    print(f"ms a frame to prepare and to detect: YuNet {usual.round(2)}, builtin {own.round(2)}")
+    print(f"ratio: {own.sum() / usual.sum():.2f} in all, {own[1] / usual[1]:.2f} for detecting alone")
 
 
 if __name__ == "__main__":
