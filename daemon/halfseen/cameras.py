@@ -70,6 +70,11 @@ def _open(url: str) -> InputContainer:
     return av.open(f"file:{url}", metadata_errors="ignore")
 
 
+def has_timestamps(container: InputContainer) -> bool:
+    """MJPEG has none, and FFmpeg makes them up at 25 a second."""
+    return not container.format.flags & av.format.Flags.no_timestamps.value  # type: ignore[operator]
+
+
 def timed_frames(container: InputContainer, name: str) -> Iterator[tuple[float, av.VideoFrame]]:
     """Each frame with its seconds from the start, which always rise whatever the timestamps do."""
     stream = container.streams.video[0]

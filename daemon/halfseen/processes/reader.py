@@ -8,7 +8,7 @@ from functools import partial
 
 import av
 
-from halfseen.cameras import is_live, open_video, timed_frames, to_picture
+from halfseen.cameras import has_timestamps, is_live, open_video, timed_frames, to_picture
 from halfseen.processes.job import Source
 from halfseen.processes.shell import PULSE_SECONDS, Shell
 from halfseen_workers.detection.sampler import Sampler
@@ -96,7 +96,7 @@ class Reader:
         name, previous = f"camera {self._source.name}", float("-inf")
         with open_video(self._source.url, name) as container:
             log.info("%s: connected", name)
-            stamped = not container.format.flags & av.format.Flags.no_timestamps.value  # MJPEG has none
+            stamped = has_timestamps(container)
             for seconds, frame in timed_frames(container, name):
                 now, step, previous = time.monotonic() - self._origin, seconds - previous, seconds
                 trusted = stamped and step < MOST_DRIFT and now - self._latest - step < MOST_DRIFT

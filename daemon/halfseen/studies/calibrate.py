@@ -27,20 +27,15 @@ LEAST_VISITS = 30
 
 def calibrate(config: Config, places: list[Path], watchlist: Path | None) -> list[str]:
     """Returns what to tell the user."""
-    paths, recipe, wanted = (
-        files_at(places, footage.SUFFIXES),
-        choose_models(config, interactive=True),
-        config.false_alert_rate,
-    )
+    paths = files_at(places, footage.SUFFIXES)
+    recipe, wanted = choose_models(config, interactive=True), config.false_alert_rate
     listing = choose_roster(watchlist, recipe, config.state).load()
     spotter, observer, gallery = Spotter(recipe), Observer(recipe, listing), Gallery(recipe, listing, wanted)
     visits = []
     for path in progress(paths, "Scoring strangers"):
         try:
-            visits += [
-                best_ratings(gallery, observer.looks(face))
-                for face in footage.faces_in(path, spotter, config.detection)
-            ]
+            faces = footage.faces_in(path, spotter, config.detection)
+            visits += [best_ratings(gallery, observer.looks(face)) for face in faces]
         except InputError as error:
             log.warning("%s; skipped", error)
     if len(visits) < LEAST_VISITS:

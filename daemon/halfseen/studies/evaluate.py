@@ -66,21 +66,12 @@ def measure(
     if not rows or not columns:
         raise InputError("there is nothing to evaluate: no probe, or no listed photo, could be used")
     scores, truth, people = np.array(rows), np.array([columns.get(name, -1) for name in names]), np.array(names)
-    members = [(EVERYONE, np.ones(len(rows), bool))] + [
-        (group, np.array(groups) == group) for group in sorted(set(groups) - {""})
-    ]
+    members = [(EVERYONE, np.ones(len(rows), bool))]
+    members += [(group, np.array(groups) == group) for group in sorted(set(groups) - {""})]
     results = []
     for (group, chosen), (index, subset) in itertools.product(members, enumerate(subsets)):
         trials = Trials(scores[chosen, index], truth[chosen], people[chosen])
         listed, strangers = int((truth[chosen] >= 0).sum()), int((truth[chosen] < 0).sum())
-        results.append(
-            Result(
-                group,
-                "+".join(subset),
-                listed,
-                strangers,
-                trials.estimates(rate),
-                trials.curve() if listed and strangers else [],
-            )
-        )
+        curve = trials.curve() if listed and strangers else []
+        results.append(Result(group, "+".join(subset), listed, strangers, trials.estimates(rate), curve))
     return results

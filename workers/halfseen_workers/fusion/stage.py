@@ -54,7 +54,7 @@ class FusionStage:
                 subject.person = None
 
     def _file(self, gallery: Gallery, report: Report, track: str, look: Evidence) -> Subject | None:
-        """Add the look to the subject that it shows. Two people are never averaged.
+        """Add the look to the subject that it shows, so that two people are not averaged.
 
         A look unlike the track's subject is held back. If the next is like it, the track has changed
         person; if not, it was a bad frame.
