@@ -70,6 +70,17 @@ def test_each_matcher_alone_names_people_in_orl(orl, models, matcher, floor):
     )
 
 
+def test_real_masks_are_matched_among_300(shared, crowd_list, models, tmp_path):
+    masks = sorted((shared / "data" / "mfr2").glob("*/mask*"))
+    shutil.copytree(crowd_list, tmp_path / "list", copy_function=shutil.copyfile)
+    for person in {photo.parent for photo in masks}:
+        (tmp_path / "list" / person.name).mkdir()
+        shutil.copyfile(min(person.glob("clear*")), tmp_path / "list" / person.name / "1.jpg")
+    rows = json_lines("identify", *masks, "--watchlist", tmp_path / "list", "--false-alert-rate", 0.01, *models)
+    found = {row["image"] for row in rows if row["alert"] and rank_1([row])}
+    assert len(found) >= 0.65 * len(masks)
+
+
 def test_a_piece_with_no_findable_face_is_matched_whole(hopper_list, tmp_path):
     for name, portrait in (("listed", HOPPER), ("stranger", COLLINS)):
         (x, y), height = portrait.middle, portrait.height

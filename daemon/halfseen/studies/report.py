@@ -26,10 +26,10 @@ LEGEND = (
 )
 COLOURS = ("#000000", "#e69f00", "#56b4e9", "#009e73", "#cc79a7", "#d55e00", "#0072b2")
 STYLE = (
-    "body{font:15px system-ui,sans-serif;margin:2em auto;max-width:75em;padding:0 1em}"
+    "body{font:15px system-ui,sans-serif;margin:2em auto;max-width:90em;padding:0 1em}"
     "svg{max-width:48em;font-size:12px}"
     "table{border-collapse:collapse;display:block;overflow-x:auto}"
-    "td,th{padding:.3em .7em;border-bottom:1px solid #ddd;text-align:left;white-space:nowrap}"
+    "td,th{padding:.3em .7em;border-bottom:1px solid #ddd;text-align:left}"
 )
 
 
