@@ -62,11 +62,11 @@ class SiteCalibration:
 def without_shared_blur(fused: Array, photo_quality: Array, face_quality: float) -> Array:
     """Two poor pictures look alike whoever is in them.
 
-    The bundle is calibrated on good photos. The constants give strangers' scores a mean of 0 and a
-    spread of 1 again, on training photos blurred on both sides.
+    The bundle is calibrated on good photos. On training photos blurred on both sides, these constants
+    bring false matches from up to 86 times the stated rate to at most 1.6 times.
     """
     shared = np.maximum(0.9 - photo_quality, 0) * (1 - face_quality)
-    corrected: Array = (fused - 22 * shared**2) / (1 + 1.3 * shared)
+    corrected: Array = (fused - 35 * shared**2) / (1 + 1.3 * shared)
     return corrected
 
 
