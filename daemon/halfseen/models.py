@@ -10,6 +10,7 @@ from pathlib import Path
 
 from halfseen.config import Config
 from halfseen_workers.errors import InputError
+from halfseen_workers.files import write_whole
 from halfseen_workers.recipe import BUILTIN_DETECTOR, BUNDLE, MATCHERS, Recipe
 
 log = logging.getLogger(__name__)
@@ -58,9 +59,8 @@ def fetch(download: Download, state: Path) -> Path:
         raise InputError(f"{download.file} could not be fetched (what came has the wrong SHA-256)")
     state.mkdir(mode=0o700, parents=True, exist_ok=True)
     path.parent.mkdir(exist_ok=True)
-    unfinished = path.with_suffix(f".{os.getpid()}.part")
-    unfinished.write_bytes(content)
-    return unfinished.replace(path)
+    write_whole(path, content)
+    return path
 
 
 def choose_models(config: Config, *, interactive: bool) -> Recipe:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from halfseen.watchlist.templates import fingerprint
 from halfseen_workers.errors import InputError
+from halfseen_workers.files import write_whole
 from halfseen_workers.fusion.calibration import SiteCalibration
 from halfseen_workers.fusion.gallery import Gallery
 from halfseen_workers.recipe import Recipe
@@ -19,9 +20,8 @@ def _path(state: Path, recipe: Recipe) -> Path:
 def save_site_calibration(state: Path, recipe: Recipe, site: SiteCalibration) -> Path:
     path = _path(state, recipe)
     path.parent.mkdir(exist_ok=True)
-    unfinished = path.with_suffix(".part")
-    unfinished.write_text(json.dumps(asdict(site)))
-    return unfinished.replace(path)
+    write_whole(path, json.dumps(asdict(site)).encode())
+    return path
 
 
 def site_gallery(state: Path, recipe: Recipe, listing: Listing, false_alert_rate: float) -> Gallery:

@@ -1,6 +1,7 @@
 """The bundle: everything that `halfseen train` fits, as plain arrays in one .npz file."""
 
 import dataclasses
+import io
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from halfseen_workers.errors import InputError
+from halfseen_workers.files import write_whole
 
 FORMAT = 1
 Part = TypeVar("Part")
@@ -46,7 +48,6 @@ def save_bundle(path: Path, embedder_id: str, parts: dict[str, Any]) -> None:
         for name, part in parts.items()
         for field in dataclasses.fields(part)
     }
-    unfinished = path.with_name(f".{path.name}.part")
-    with unfinished.open("wb") as file:
-        np.savez_compressed(file, format=FORMAT, embedder_id=embedder_id, **arrays)
-    unfinished.replace(path)
+    packed = io.BytesIO()
+    np.savez_compressed(packed, format=FORMAT, embedder_id=embedder_id, **arrays)
+    write_whole(path, packed.getvalue())

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from halfseen.watchlist.templates import TemplateCache
+from halfseen_workers.files import write_whole
 from halfseen_workers.template import Listing, Person, Template
 
 
@@ -27,9 +28,7 @@ class Roster:
         )
 
     def write(self, path: Path) -> None:
-        unfinished = path.with_suffix(".part")
-        unfinished.write_text(json.dumps(asdict(self)))
-        unfinished.replace(path)
+        write_whole(path, json.dumps(asdict(self)).encode())
 
     @classmethod
     def read(cls, path: Path) -> "Roster":

@@ -16,7 +16,6 @@ GABOR_SCALES, GABOR_ORIENTATIONS, GABOR_SIGMA = 5, 8, np.pi
 GABOR_STEP = 4  # pixels between samples; a cell is the mean of 2 x 2 samples
 LBP_RADIUS, LBP_CELL = 2, (8, 8)
 LPQ_RADIUS, LPQ_CELL = 3, (12, 20)
-INTENSITY_CELL = 2
 
 
 def _filter_matrix(taps: Array, positions: Array, length: int) -> Array:
