@@ -1,7 +1,6 @@
 """Section 2.2: the Gabor Ternary Pattern descriptor of a patch."""
 
 import cv2
-import numba
 import numpy as np
 
 from halfseen_workers.arrays import Array, unit
@@ -25,31 +24,30 @@ def _odd_kernels() -> Array:
 _KERNELS = _odd_kernels()
 
 
-@numba.njit(cache=True, nogil=True)
-def _count_patterns(responses: tuple[Array, ...]) -> Array:
-    """Equation 4, and its histogram in each cell. Each response is (n, padded rows, PATCH)."""
-    counts = np.zeros((len(responses[0]), CELLS, CELLS, PATTERNS), np.float32)
-    patterns = np.empty(PATCH, np.int32)
-    for patch in range(len(counts)):
-        for row in range(PATCH):
-            patterns[:] = 0
-            for i in range(4):
-                line, digit = responses[i][patch, row + _REACH], 3**i
-                for column in range(PATCH):
-                    patterns[column] += digit * ((line[column] < -THRESHOLD) + 2 * (line[column] > THRESHOLD))
-            for column in range(PATCH):
-                counts[patch, row * CELLS // PATCH, column * CELLS // PATCH, patterns[column]] += 1
-    return counts
+_CELL_OF = np.arange(PATCH) * CELLS // PATCH
+_FIRST_BINS = ((_CELL_OF[:, None] * CELLS + _CELL_OF) * PATTERNS).astype(np.uint16)  # of each pixel's cell
+_AT_ONCE = 32  # patches, whose responses then stay in the processor's cache
+
+
+def _count_patterns(patches: Array) -> Array:
+    """Equations 3 and 4, and the histogram in each cell."""
+    padded = patches[:, np.arange(-_REACH, PATCH + _REACH).clip(0, PATCH - 1)]
+    column = padded.reshape(-1, PATCH)
+    patterns = np.zeros(column.shape, np.uint8)
+    for kernel in _KERNELS[::-1]:
+        # OpenCV correlates, and an odd kernel turned round is its own negative.
+        response = cv2.filter2D(column, -1, -kernel, borderType=cv2.BORDER_REPLICATE)
+        patterns = 3 * patterns + (response < -THRESHOLD) + 2 * (response > THRESHOLD).view(np.uint8)
+    bins = patterns.reshape(padded.shape)[:, _REACH:-_REACH] + _FIRST_BINS
+    bins += (LENGTH * np.arange(len(bins), dtype=np.uint16))[:, None, None]
+    size = LENGTH * len(bins)
+    return cv2.calcHist([bins.reshape(len(bins), -1)], [0], None, [size], [0, size]).reshape(-1, LENGTH)
 
 
 def describe(patches: Array) -> Array:
     """(n, PATCH, PATCH) to (n, LENGTH) unit vectors."""
-    padded = np.pad(patches, ((0, 0), (_REACH, _REACH), (0, 0)), mode="edge")
-    column = padded.reshape(-1, PATCH)
-    # Equation 3. OpenCV correlates, and an odd kernel turned round is its own negative.
-    filtered = (cv2.filter2D(column, -1, -kernel, borderType=cv2.BORDER_REPLICATE) for kernel in _KERNELS)
-    counts = _count_patterns(tuple(response.reshape(padded.shape) for response in filtered))
-    return unit(np.tanh(SQUASH * unit(counts.reshape(-1, LENGTH))))
+    counts = [_count_patterns(patches[first : first + _AT_ONCE]) for first in range(0, len(patches), _AT_ONCE)]
+    return unit(np.tanh(SQUASH * unit(np.concatenate(counts))))
 
 
 def mirrored(descriptors: Array) -> Array:

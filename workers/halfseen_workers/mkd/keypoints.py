@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import cv2
-import numba
 import numpy as np
 
 from halfseen_workers.arrays import Array, Image
@@ -70,48 +69,37 @@ def detect(image: Image, usable: Array, spacing: int, most: int) -> Keypoints:
     return Keypoints(positions, adapt_shapes(across, down, positions, radii, MOST_ELONGATION, SHAPE_ROUNDS))
 
 
-@numba.njit(cache=True, fastmath=True, nogil=True)
 def adapt_shapes(across: Array, down: Array, positions: Array, radii: Array, most: float, rounds: int) -> Array:
     """Reshape each region, keeping its area, until the gradients within it have no main direction."""
-    shapes = np.empty((len(positions), 2, 2), np.float32)
-    height, width = across.shape
-    steps = np.linspace(-1, 1, 11)
-    window = np.exp(-2 * steps**2)
-    for point in range(len(positions)):
-        a, b, c = 1.0, 0.0, 1.0  # the shape [[a, b], [b, c]]: symmetric, so that it turns nothing
-        for _ in range(rounds):
-            xx, xy, yy = 1e-6, 0.0, 1e-6  # the second moment matrix
-            for i, v in enumerate(steps * radii[point]):
-                for j, u in enumerate(steps * radii[point]):
-                    x, y = (
-                        int(positions[point, 0] + a * u + b * v + 0.5),
-                        int(positions[point, 1] + b * u + c * v + 0.5),
-                    )
-                    if 0 <= x < width and 0 <= y < height:
-                        weight = window[i] * window[j]
-                        xx += weight * across[y, x] ** 2
-                        xy += weight * across[y, x] * down[y, x]
-                        yy += weight * down[y, x] ** 2
-            # The shape is that matrix to the power -1/2, with its elongation softly limited.
-            middle, gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy) + 1e-12
-            wanted = 0.5 * np.log((middle + gap) / max(middle - gap, 1e-9))
-            stretch = 0.5 * np.log(most) * np.tanh(wanted / (np.log(most) + 1e-9))
-            tilt = np.sinh(stretch) / gap
-            a, b, c = np.cosh(stretch) - tilt * (xx - yy) / 2, -tilt * xy, np.cosh(stretch) + tilt * (xx - yy) / 2
-        shapes[point, 0, 0], shapes[point, 1, 1] = a * radii[point], c * radii[point]
-        shapes[point, 0, 1] = shapes[point, 1, 0] = b * radii[point]
+    products, steps = cv2.merge([across * across, across * down, down * down]), np.linspace(-1, 1, 11, dtype=np.float32)
+    window = np.outer(np.exp(-2 * steps**2), np.exp(-2 * steps**2)).ravel()
+    scales = radii.astype(np.float32)[:, None, None]
+    shapes = scales * np.eye(2, dtype=np.float32)
+    for _ in range(rounds if len(positions) else 0):
+        samples = cv2.remap(products, *_grids(Keypoints(positions, shapes), steps), cv2.INTER_NEAREST)
+        xx, xy, yy = (window @ samples + [1e-6, 0, 1e-6]).T  # the second moment matrix
+        # The shape is that matrix to the power -1/2, with its elongation softly limited. It turns nothing.
+        middle, gap = (xx + yy) / 2, np.hypot((xx - yy) / 2, xy) + 1e-12
+        wanted = 0.5 * np.log((middle + gap) / np.maximum(middle - gap, 1e-9))
+        stretch = 0.5 * np.log(most) * np.tanh(wanted / (np.log(most) + 1e-9))
+        size, tilt = np.cosh(stretch), np.sinh(stretch) / gap
+        entries = [size - tilt * (xx - yy) / 2, -tilt * xy, -tilt * xy, size + tilt * (xx - yy) / 2]
+        shapes = scales * np.array(entries, np.float32).T.reshape(-1, 2, 2)
     return shapes
+
+
+def _grids(keypoints: Keypoints, steps: Array) -> tuple[Array, Array]:
+    """x and y, each (n, steps squared), of a square grid laid over each region."""
+    square = np.stack([*np.meshgrid(steps, steps), np.ones((len(steps),) * 2, np.float32)]).reshape(3, -1)
+    warps = np.concatenate([keypoints.shapes, keypoints.positions[..., None]], axis=2)
+    return warps[:, 0] @ square, warps[:, 1] @ square
 
 
 def cut_patches(image: Image, keypoints: Keypoints) -> Array:
     """(n, PATCH, PATCH), each stretched so that its mean less and plus 3 deviations are 0 and 1."""
     steps = (np.arange(PATCH, dtype=np.float32) + 0.5) * 2 / PATCH - 1
-    square = np.stack([*np.meshgrid(steps, steps), np.ones((PATCH, PATCH), np.float32)]).reshape(3, -1)
-    warps = np.concatenate([keypoints.shapes, keypoints.positions[..., None]], axis=2)
     smooth = cv2.GaussianBlur(image.astype(np.float32), (0, 0), 0.7)
-    pixels: Array = cv2.remap(
-        smooth, warps[:, 0] @ square, warps[:, 1] @ square, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
-    )
+    pixels: Array = cv2.remap(smooth, *_grids(keypoints, steps), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
     pixels -= pixels.mean(1, keepdims=True)
     pixels /= 6 * np.sqrt(np.einsum("ij,ij->i", pixels, pixels) / PATCH**2 + 1e-4)[:, None]
     pixels += 0.5
