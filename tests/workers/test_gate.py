@@ -33,14 +33,33 @@ def test_a_change_of_exposure_is_not_motion_but_a_small_thing_is():
     [(Policy(), 10), (Policy(watch=[RIGHT]), 10), (Policy(watch=[LEFT]), 2), (Policy(ignore=[RIGHT]), 2)],
 )
 @pytest.mark.parametrize("size", [(1280, 720), (640, 480)])
-def test_motion_where_nobody_watches_leaves_only_the_sweeps(policy, sent, size):
+def test_motion_where_nobody_watches_leaves_one_frame_a_second(policy, sent, size):
     gate, frames = Gate(0, policy), []
     for step in range(10):
         scene = SCENE.copy()
         scene[50 * step : 50 * step + 60, 1000:1060] += 128
         frames.append(gate.admit(step / 5, 0, picture(cv2.resize(scene, size))))
     assert sum(frame is not None for frame in frames) == sent
-    assert [frame.time for frame in frames if frame and frame.motion is None] == [0, 1]
+    assert [frame.time for frame in frames if frame and frame.motion is None] == [0]
+
+
+def test_a_still_scene_is_passed_on_each_second_and_swept_every_fourth():
+    gate = Gate(0)
+    frames = [frame for step in range(45) if (frame := gate.admit(step / 5, 0, picture(SCENE)))]
+    assert [frame.time for frame in frames] == [*range(9)]
+    assert [frame.time for frame in frames if frame.motion is None or frame.motion.any()] == [0, 4, 8]
+
+
+def test_what_changes_too_slowly_for_two_samples_is_searched_within_a_second():
+    gate, frames = Gate(0), []
+    for step in range(6):
+        scene = np.full((720, 1280), 100, np.uint8)
+        scene[300:360, 900:960] += 5 * step
+        frames.append(gate.admit(step / 5, 0, picture(scene)))
+    assert frames[1:5] == [None] * 4
+    ((left, top, right, bottom),) = windows(frames[5].motion, [], SCENE.shape)
+    assert 800 < left < 900 < 960 < right < 1050
+    assert 200 < top < 300 < 360 < bottom < 450
 
 
 def test_every_watched_place_is_in_a_watched_cell():

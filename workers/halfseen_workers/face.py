@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from enum import IntFlag
 
+import numpy as np
+
 from halfseen_workers.arrays import Array, Box, Image, Landmarks
-from halfseen_workers.views import View
+from halfseen_workers.geometry import TEMPLATE
+from halfseen_workers.views import SHOWN, View
 
 # The canonical 112 px face, with more rows for the chin that MODEST's crop includes.
 CROP_SIZE = (112, 132)
@@ -39,3 +42,7 @@ class AverageFace:
     """The mean of the training crops. It fills hidden parts, and shows what an embedder gives every face in common."""
 
     pixels: Image
+
+    def as_face(self) -> Face:
+        """For a matcher to warm up on: its first face costs several times as much as the next."""
+        return Face(self.pixels, TEMPLATE, SHOWN[View.WHOLE], View.WHOLE, 1.0, False, np.array([0, 0, *CROP_SIZE]))

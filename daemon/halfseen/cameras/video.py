@@ -20,10 +20,6 @@ from halfseen_workers.picture import Picture
 
 TIMEOUTS = (5.0, 5.0)  # seconds to open and to read; PyAV gives up after twice as long
 MOST_PIXELS = 8192 * 4320
-VIDEO_SUFFIXES = {
-    *(".3gp", ".asf", ".avi", ".dav", ".flv", ".m2ts", ".m4v", ".mkv", ".mov", ".mp4", ".mpeg", ".mpg", ".mts"),
-    *(".mxf", ".ogv", ".ts", ".webm", ".wmv", ".264", ".265", ".h264", ".h265", ".hevc", ".mjpeg", ".mjpg"),
-}
 
 
 def is_device(url: str) -> bool:

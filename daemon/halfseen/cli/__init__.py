@@ -1,5 +1,6 @@
 """The command line. Commands import their libraries when they run, so that `--help` is quick."""
 
+import gc
 import logging
 import signal
 import sys
@@ -60,3 +61,5 @@ def main() -> None:
     except OSError as error:
         log.error("%s", f"{error.filename}: {error.strerror}" if error.filename else error)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python would walk every library's objects on its way out

@@ -44,14 +44,14 @@ def add(
     embedder: Embedder = None,
 ) -> None:
     """List a person, or give a listed one more photos."""
-    from halfseen.studies.footage import SUFFIXES
+    from halfseen.suffixes import FOOTAGE_SUFFIXES
     from halfseen.watchlist.details import Details
     from halfseen.watchlist.sheets import Row
     from halfseen_workers.photos import files_at
 
     chosen = settings(config, detector, embedder)
     Details(name, list_name, reason, expires).checked(chosen)
-    row = Row(name, name, files_at(photos, SUFFIXES), Details(None, list_name, reason, expires), face)
+    row = Row(name, name, files_at(photos, FOOTAGE_SUFFIXES), Details(None, list_name, reason, expires), face)
     _enrol(chosen, [row], [], allow_lookalike)
 
 
@@ -239,7 +239,7 @@ def _enrol(config: "Config", rows: "list[Row]", refusals: list[str], allow_looka
 
 
 def _share(config: "Config") -> None:
-    from halfseen.watchlist.sharing import share_now
+    from halfseen.watchlist.announce import share_now
 
     for notice in share_now(config):
         log.warning("%s", notice)

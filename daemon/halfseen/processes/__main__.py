@@ -1,5 +1,6 @@
 """A supervised process: read the job from standard input, and do it until that pipe closes."""
 
+import gc
 import importlib
 import os
 import sys
@@ -28,6 +29,7 @@ def _shell(job: Job) -> Shell:
 
 
 def main() -> None:
+    gc.disable()  # until the first pulse: loading makes many objects, and no garbage
     start_logging()
     if not (line := sys.stdin.readline()):
         return

@@ -2,9 +2,7 @@
 
 import logging
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from halfseen.alerts.events import AlertEvent
 from halfseen.alerts.outbox import Outbox
@@ -20,10 +18,8 @@ from halfseen_workers.detection.finder import Finder
 from halfseen_workers.errors import InputError
 from halfseen_workers.face import Face
 from halfseen_workers.messages import Exhibit
+from halfseen_workers.mkd.model import MkdModel
 from halfseen_workers.recipe import INSPECTOR
-
-if TYPE_CHECKING:
-    from halfseen_workers.mkd.model import MkdModel
 
 log = logging.getLogger(__name__)
 
@@ -31,20 +27,12 @@ CATCH_UP_SECONDS = 1.0
 WAITING_EXHIBITS = 32
 
 
-def _load_mkd(bundle: str) -> "MkdModel":
-    from halfseen_workers.mkd.model import NOISE, MkdModel
-
-    model = Bundle(bundle).part("mkd", MkdModel)
-    model.probe_piece(NOISE)
-    return model
-
-
 class Evidence:
     def __init__(self, shell: Shell) -> None:
         self._shell, recipe, state = shell, shell.plan.recipe, Path(shell.plan.state)
         self._history, self._outbox = History(state), Outbox(state)
         self._finder = Finder(Path(recipe.detector), INSPECTOR)
-        self._mkd = ThreadPoolExecutor(1).submit(_load_mkd, recipe.bundle)  # the daemon's start does not wait for it
+        self._mkd = Bundle(recipe.bundle).part("mkd", MkdModel)
         self._position = 0  # in the outbox
         self._behind = Trouble("alerts are missing from the history", "the history has every alert again")
 
@@ -80,7 +68,7 @@ class Evidence:
         roster = Roster.read(roster_path(self._shell.job.folder))
         if person not in (listed := [each.id for each in roster.people]):
             raise InputError("the person has left the watch-list")
-        return self._mkd.result().matched_regions(face, next(roster.load().read([listed.index(person)])).atoms)
+        return self._mkd.matched_regions(face, next(roster.load().read([listed.index(person)])).atoms)
 
     def _catch_up(self) -> None:
         """The outbox has every alert, also one whose pictures were lost in a crash."""

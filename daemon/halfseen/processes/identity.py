@@ -4,13 +4,15 @@ from itertools import chain
 
 from halfseen.processes.shell import Shell
 from halfseen_workers.bundle import Bundle
+from halfseen_workers.face import AverageFace
 from halfseen_workers.identity import Identity
 from halfseen_workers.messages import Vectors
 
 
 def run(shell: Shell) -> None:
-    recipe = shell.plan.recipe
-    identity = Identity(recipe, Bundle(recipe.bundle))
+    bundle = Bundle(shell.plan.recipe.bundle)
+    identity = Identity(shell.plan.recipe, bundle)
+    identity.describe([bundle.part("average", AverageFace).as_face()])
     fusion = shell.outlet("fusion", 1000)
     for faces in shell.messages(shell.inbox(4 + len(shell.plan.sources))):
         if faces is None:

@@ -8,19 +8,20 @@ from halfseen.processes.shell import Shell
 from halfseen.watchlist.roster import Roster
 from halfseen_workers.arrays import Array
 from halfseen_workers.bundle import Bundle
-from halfseen_workers.face import Face
+from halfseen_workers.face import AverageFace, Face
 from halfseen_workers.messages import Residuals
 from halfseen_workers.mkd.dictionary import Dictionary
-from halfseen_workers.mkd.model import NOISE, MkdModel
+from halfseen_workers.mkd.model import MkdModel
 
 LONG_LIST = 400  # people; live, the other matchers do not wait for the atoms of more
 
 
 def run(shell: Shell) -> None:
     plan, folder, threads = shell.plan, shell.job.folder, shell.plan.mkd_threads
-    model = Bundle(plan.recipe.bundle).part("mkd", MkdModel)
+    bundle = Bundle(plan.recipe.bundle)
+    model = bundle.part("mkd", MkdModel)
     dictionary, turn = Dictionary(model), threading.Lock()
-    dictionary.support(model.probe_piece(NOISE))  # numba compiles now, not at the first face
+    dictionary.support(model.probe(bundle.part("average", AverageFace).as_face()))  # numba compiles now
     is_long = plan.live and len(Roster.read(roster_path(folder)).people) > LONG_LIST
     Following(folder, lambda roster: dictionary.follow(roster.load(), turn), dictionary if is_long else None)
     fusion, inbox = shell.outlet("fusion", 1000), shell.inbox(4 + len(plan.sources))

@@ -127,8 +127,9 @@ class Shell:
     def pulse(self, queue_depth: int = 0, *, at_once: bool = False) -> None:
         if self._cpu_when_ready is None:
             gc.freeze()  # or a full collection would walk every library's objects, for 60 ms
+            gc.enable()
             self._cpu_when_ready = time.process_time()
-        if time.monotonic() >= self._next_trim:
+        if self.plan.live and time.monotonic() >= self._next_trim:
             self._next_trim = time.monotonic() + TRIM_SECONDS
             _give_back_memory()
         if at_once or time.monotonic() >= self._next_pulse:

@@ -67,13 +67,16 @@ class Supervisor:
         """The workers pick it up by themselves."""
         roster.write(roster_path(self._folder.name))
 
-    def start_workers(self) -> None:
-        """Returns when all are ready. What stops one from starting stops the run."""
+    def spawn_workers(self) -> None:
         for stage, count in self.plan.workers.items():
             for number in range(count):
                 self._spawn(stage, number)
         if self._link and self._link.listens:
             self._spawn("relay", 0)
+
+    def start_workers(self) -> None:
+        """Returns when all are ready. What stops one from starting stops the run."""
+        self.spawn_workers()
         while not all(child.ready for child in self.children.values()):
             self.listen()
         self._serving = True

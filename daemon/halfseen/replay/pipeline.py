@@ -17,7 +17,7 @@ def search(plan: Plan, roster: Roster) -> Generator[News, None, None]:
     finished, cpu_seconds = Finished(), {}
     started, until = time.process_time(), float("inf")
     with Supervisor(plan, roster) as supervisor:
-        supervisor.start_workers()
+        supervisor.spawn_workers()  # nothing is dropped, so no stage need wait until the later ones have loaded
         supervisor.start_reader(0)
         while time.monotonic() < until:
             message = supervisor.listen()

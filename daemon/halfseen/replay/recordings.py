@@ -10,7 +10,8 @@ from pathlib import Path
 
 import av
 
-from halfseen.cameras import VIDEO_SUFFIXES, open_video
+from halfseen.cameras import open_video
+from halfseen.suffixes import VIDEO_SUFFIXES
 from halfseen_workers.errors import InputError
 from halfseen_workers.photos import is_hidden
 

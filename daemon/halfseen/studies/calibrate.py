@@ -10,6 +10,7 @@ from halfseen.config import Config
 from halfseen.models import choose_models
 from halfseen.site_calibration import save_site_calibration
 from halfseen.studies import footage
+from halfseen.suffixes import FOOTAGE_SUFFIXES
 from halfseen.terminal import progress
 from halfseen.watchlist.enrol import choose_roster
 from halfseen_workers.errors import InputError
@@ -27,7 +28,7 @@ LEAST_VISITS = 30
 
 def calibrate(config: Config, places: list[Path], watchlist: Path | None) -> list[str]:
     """Returns what to tell the user."""
-    paths = files_at(places, footage.SUFFIXES)
+    paths = files_at(places, FOOTAGE_SUFFIXES)
     recipe, wanted = choose_models(config, interactive=True), config.false_alert_rate
     listing = choose_roster(watchlist, recipe, config).load()
     spotter, observer, gallery = Spotter(recipe), Observer(recipe, listing), Gallery(recipe, listing, wanted)

@@ -10,9 +10,9 @@ import numpy as np
 from halfseen.config import Config
 from halfseen.models import choose_models
 from halfseen.site_calibration import site_gallery
-from halfseen.studies import footage
 from halfseen.studies.probes import Probe, split_people, tree_probes, video_probes
 from halfseen.studies.tables import read_table
+from halfseen.suffixes import FOOTAGE_SUFFIXES
 from halfseen.watchlist.enrol import choose_roster, people_in, photos_roster
 from halfseen.watchlist.store import name_key
 from halfseen_workers.errors import InputError
@@ -40,7 +40,7 @@ def evaluate(
     grouping = {name_key(row["name"]): row["group"] for row in read_table(groups, ["name", "group"])} if groups else {}
     if source.is_file() and not labels:
         raise InputError(f"{source}: give its --labels CSV, or evaluate a folder that has one folder per person")
-    people, listed = {} if labels else people_in(source, footage.SUFFIXES), None
+    people, listed = {} if labels else people_in(source, FOOTAGE_SUFFIXES), None
     if people and not watchlist:
         listed, people = split_people(people)
     recipe = choose_models(config, interactive=True)

@@ -3,12 +3,10 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from halfseen.cameras import VIDEO_SUFFIXES, sampled_frames
+from halfseen.cameras import sampled_frames
 from halfseen.config.cameras import Detection
 from halfseen_workers import photos
 from halfseen_workers.observer import Glimpse, Spotter
-
-SUFFIXES = photos.SUFFIXES | VIDEO_SUFFIXES
 
 
 def is_photo(path: Path) -> bool:

@@ -1,9 +1,8 @@
 """Remove a person, or one of their photos, from everywhere that halfseen keeps them."""
 
 from halfseen import audit
-from halfseen.alerts.broker import Broker
 from halfseen.config import Config
-from halfseen.watchlist.sharing import share_now
+from halfseen.watchlist.announce import share_now
 from halfseen.watchlist.store import Store
 from halfseen.watchlist.sweep import sweep
 from halfseen_workers.errors import InputError
@@ -11,6 +10,8 @@ from halfseen_workers.errors import InputError
 
 def erase(person_id: str, config: Config, actor: str) -> list[str]:
     """Returns what the user should be told: what could not be done now, and what will do it."""
+    from halfseen.alerts.broker import Broker  # slow to load, and enrolment needs only `erase_expired`
+
     ids = _erase_here([person_id], config, actor)
     notices = share_now(config)
     try:

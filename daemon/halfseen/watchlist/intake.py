@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from halfseen import audit
-from halfseen.cameras import VIDEO_SUFFIXES
 from halfseen.config import Config
+from halfseen.suffixes import VIDEO_SUFFIXES
 from halfseen.watchlist.details import Details
 from halfseen.watchlist.enrol import entries_roster
 from halfseen.watchlist.erase import erase_expired

@@ -42,16 +42,6 @@ redis.call('ZADD', KEYS[2], latest + 1, ARGV[1])
 """
 
 
-def share_now(config: Config) -> list[str]:
-    """For a command that has changed the list. Returns what the user should be told."""
-    try:
-        if config.watchlist.share != "off":
-            Sharing(config).catch_up()
-    except InputError as error:
-        return [f"{error}. `halfseen run` or `halfseen watchlist sync` will tell the other hosts once that is mended"]
-    return []
-
-
 class Sharing:
     def __init__(self, config: Config) -> None:
         self._config, self._store, self._redis = config, Replica(config.state), connect(config.redis)

@@ -16,7 +16,6 @@ DIMENSIONS = 128  # M
 # probe's point finds its counterpart only if the gallery's are close together.
 GALLERY_DENSITY, PROBE_DENSITY = (5, 300), (6, 150)
 PIECE_SIDES = (50, 70, 100)  # a piece's share of the face is unknown, so it is tried at these sizes
-NOISE = np.random.default_rng(0).integers(256, size=(32, 32, 3), dtype=np.uint8)  # a piece that makes numba compile
 
 _ROWS, _COLUMNS = np.mgrid[: CROP_SIZE[1], : CROP_SIZE[0]]
 _OVAL = np.hypot((_COLUMNS - 55.5) / 40, (_ROWS - 66) / 50) < 1
