@@ -19,7 +19,6 @@ from rig import MODELS, Rig, each_process, listed, megabytes, spread, totals
 from support import eventually
 
 LONGEST_VISIT = 8.0  # seconds
-SETTLING = 5.0  # seconds in which the readers work off what came while they all started
 
 
 def cpu_seconds(process: psutil.Process) -> float:
@@ -44,7 +43,7 @@ def main(count: int) -> None:
         live = rig.enter_context(daemon(rig.folder, url, cameras, MODELS))
         eventually(lambda: len(totals(live, "frames_total", "camera")) == count, 180)
 
-        began, since, frames = time.monotonic(), time.time(), live.metric("frames_total")
+        began, frames = time.monotonic(), live.metric("frames_total")
         before, memory = each_process(live, cpu_seconds), []
         psutil.cpu_percent()
         while time.monotonic() - began < length + LONGEST_VISIT:
@@ -57,16 +56,13 @@ def main(count: int) -> None:
         found = {(event["camera"], event["person"]["name"]) for _, event in alerts}
         right = sum(name in expected for _, name in found)
         wrong = sum(name not in {visit["name"] for visit in truth["visits"]} for _, name in found)
-        decided = [(when, datetime.fromisoformat(event["time"]).timestamp()) for when, event in alerts]
-        delays = [1000 * (when - arrival) for when, arrival in decided if arrival > since]
-        settled = [1000 * (when - arrival) for when, arrival in decided if arrival > since + SETTLING]
+        delays = [1000 * (when - datetime.fromisoformat(event["time"]).timestamp()) for when, event in alerts]
         most = max(memory, key=lambda by_stage: sum(by_stage.values()))
         rate = (live.metric("frames_total") - frames) / seconds
         print(f"{count} cameras for {seconds:.0f} s: {rate:.0f} frames a second")
         print(f"visits: {right} of the {count * len(expected)} that a replay finds; {len(found) - right - wrong} more")
         print(f"people named who are not in the scene: {wrong}")
-        print(f"from the deciding frame to the subscriber, ms, over {len(delays)} alerts: {spread(delays, 0)}")
-        print(f"  after the first {SETTLING:.0f} s, over {len(settled)}: {spread(settled, 0)}")
+        print(f"from the deciding frame to the subscriber, ms, over all {len(delays)} alerts: {spread(delays, 0)}")
         print(f"memory (PSS), MB, at most: {sum(most.values()):.0f} ({listed(most)})")
         print(f"cores: {sum(cores.values()):.2f} ({listed(cores, 2)})")
         print(f"the machine, with the cameras and their server: {busy:.0f}% of {psutil.cpu_count()} cores")

@@ -65,8 +65,7 @@ class Daemon:
         self._expiring = keep_expiring(config)
         at_stop(self._expiring.stop)
         at_stop(self._drain)
-        for camera in range(len(self._plan.sources)):
-            self._supervisor.start_reader(camera)
+        self._supervisor.start_readers()
         self._review()
         self._endpoint.show(self._metrics.registry, lambda: self._faults)
         log.info("%s", self._watching())

@@ -11,6 +11,7 @@ from dataclasses import replace
 
 from halfseen.processes.job import Job
 from halfseen.processes.marker import Marker
+from halfseen.processes.scheduling import schedule
 from halfseen.processes.usage import Usage, usage
 from halfseen.processes.wire import encode
 
@@ -67,8 +68,9 @@ class Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             env=REUSE_MEMORY | dict(os.environ),
-            start_new_session=True,  # Ctrl-C reaches the supervisor alone
+            process_group=0,  # Ctrl-C reaches the supervisor alone. In a new session, niceness would not count
         )
+        schedule(self.process.pid, job)
         self._tell(encode(job)[0].hex().encode() + b"\n")
 
     def hear(self) -> None:

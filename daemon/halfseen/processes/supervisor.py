@@ -4,6 +4,7 @@ import logging
 import os
 import tempfile
 import time
+from collections import deque
 from collections.abc import Iterator
 from types import TracebackType
 
@@ -23,6 +24,7 @@ TEND_SECONDS = 0.1
 # The way that a frame's consequences take. Detection comes again, to hear what fusion decided.
 STOP_ORDER = (("detection",), ("relay",), MATCHING, ("fusion",), ("detection",), ("evidence",))
 STOP_SECONDS = 5.0  # for each of those steps
+READER_START_SECONDS, ALL_READERS_SECONDS = 0.7, 8.0  # of one core for each; and at most
 LONGEST_SOCKET_FOLDER = 70  # characters; a socket's whole path may have 107
 
 Message = Pulse | Raised | Progress
@@ -40,6 +42,7 @@ class Supervisor:
         self.inbox = Inbox(address(self._folder.name, "supervisor"), 1000)
         self._serving = self._stopping = False
         self._next_tending = 0.0
+        self._readers_due: deque[tuple[float, int]] = deque()  # when, and which camera
         self.publish(roster)
 
     def __enter__(self) -> "Supervisor":
@@ -81,17 +84,19 @@ class Supervisor:
             self.listen()
         self._serving = True
 
-    def start_reader(self, camera: int) -> None:
-        self._spawn("reader", camera)
-
-    def end_reader(self, camera: int) -> None:
-        self.children.pop(("reader", camera)).end()
+    def start_readers(self) -> None:
+        """One after another, while `listen` is called. All at once, they would hold up the first cameras' alerts."""
+        cameras, now = len(self.plan.sources), time.monotonic()
+        gap = min(READER_START_SECONDS / len(os.sched_getaffinity(0)), ALL_READERS_SECONDS / cameras)
+        self._readers_due = deque((now + camera * gap, camera) for camera in range(cameras))
+        self._start_due_readers()
 
     def stop(self) -> Iterator[Message]:
         """Let each stage finish what the one before has sent, so that open tracks are decided. Yields what is heard."""
         self._stopping = True
+        self._readers_due.clear()
         for child in self._children_of("reader"):
-            self.end_reader(child.job.number)
+            self.children.pop(("reader", child.job.number)).end()
         for stages in STOP_ORDER:
             working = [child for child in self._children_of(*stages) if child.ready]
             for child in working:
@@ -104,6 +109,7 @@ class Supervisor:
 
     def listen(self, seconds: float = 0.1) -> Message | None:
         """The next message, if one comes in time. Live, this also keeps every process running."""
+        self._start_due_readers()
         message: Message | Failure | Drained | None = self.inbox.get(seconds)
         recovers = self.plan.live and self._serving
         if self.inbox.malformed and not self.plan.live:
@@ -141,6 +147,10 @@ class Supervisor:
             raise InputError(fault)
         log.error("%s; replacing it", fault)
         child.retire()
+
+    def _start_due_readers(self) -> None:
+        while self._readers_due and self._readers_due[0][0] <= time.monotonic():
+            self._spawn("reader", self._readers_due.popleft()[1])
 
     def _spawn(self, stage: str, number: int) -> None:
         self.children[stage, number] = Child(Job(self.plan, self._folder.name, stage, number, link=self._link))

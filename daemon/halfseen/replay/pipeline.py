@@ -18,7 +18,7 @@ def search(plan: Plan, roster: Roster) -> Generator[News, None, None]:
     started, until = time.process_time(), float("inf")
     with Supervisor(plan, roster) as supervisor:
         supervisor.spawn_workers()  # nothing is dropped, so no stage need wait until the later ones have loaded
-        supervisor.start_reader(0)
+        supervisor.start_readers()
         while time.monotonic() < until:
             message = supervisor.listen()
             if isinstance(message, Pulse):
