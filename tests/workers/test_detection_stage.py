@@ -121,11 +121,11 @@ def test_only_faces_in_the_zones_and_large_enough_are_matched(finder, policy, lo
 def test_the_renderings_take_turns_and_modest_gets_the_first_look_and_one_now_and_then(finder):
     def work(matchers):
         stage = DetectionStage(finder, matchers, Policy())
-        return [face.work for step in range(14) for face in stage.process(frame(step / 5))[1].by_track.values()]
+        return [face.work for step in range(24) for face in stage.process(frame(step / 5))[1].by_track.values()]
 
     first, modest = Work.PLAIN | Work.MODEST, [each & Work.MODEST for each in work(["modest", "mkd"])]
-    assert work(MATCHERS) == [first, Work.RETOUCHED, Work.PLAIN, Work.RETOUCHED, first]
-    assert modest == [Work.MODEST] * 5
+    assert work(MATCHERS) == [first, *[Work.RETOUCHED, Work.PLAIN] * 2, Work.RETOUCHED, first]
+    assert modest == [Work.MODEST] * 7
 
 
 def test_a_visit_of_one_second_gets_two_looks_while_another_face_is_followed(finder):

@@ -210,6 +210,7 @@ def _enrol(config: "Config", rows: "list[Row]", refusals: list[str], allow_looka
     """Fails only if no photo could be used: each refusal is reported, and the rest is enrolled."""
     from halfseen.audit import local_actor
     from halfseen.models import choose_models
+    from halfseen.parallel import side_by_side
     from halfseen.watchlist.details import Details
     from halfseen.watchlist.intake import Intake
 
@@ -217,14 +218,17 @@ def _enrol(config: "Config", rows: "list[Row]", refusals: list[str], allow_looka
     added, known, refused = 0, 0, len(refusals)
     for refusal in refusals:
         log.warning("refused %s", refusal)
-    for row in progress(rows, "Enrolling"):
+    ahead = side_by_side(lambda row: intake.prepare(row.name, row.files, row.face), progress(rows, "Enrolling"))
+    for row, prepared in ahead:
         try:
             row.details.over(Details(row.name)).checked(config)
         except InputError as error:
             log.warning("refused %s: %s", row.place, error)
             refused += 1
             continue
-        report = intake.add(row.name, row.files, row.details, face=row.face, allow_lookalike=allow_lookalike)
+        report = intake.add(
+            row.name, row.files, row.details, face=row.face, allow_lookalike=allow_lookalike, prepared=prepared()
+        )
         for remark in report.refusals:
             choose = "; choose one with `add --face N` or a CSV column named face" if remark.faces else ""
             insist = "; if they are two people, give --allow-lookalike" if remark.lookalike else ""

@@ -1,7 +1,6 @@
 """A camera's reader: sample, decode, gate on motion, and send to the camera's detection worker."""
 
 import logging
-import os
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -17,6 +16,7 @@ from halfseen.cameras.frames import runs, stillness, warner
 from halfseen.cameras.packets import SLACK, Coded
 from halfseen.cameras.picking import pick
 from halfseen.cameras.status import CameraStatus, camera_status
+from halfseen.parallel import usable_threads
 from halfseen.processes.shell import PULSE_SECONDS, Shell
 from halfseen.processes.transport import Outlet
 from halfseen_workers.detection.gate import Gate
@@ -29,7 +29,6 @@ log = logging.getLogger(__name__)
 FIRST_RETRY, LONGEST_RETRY = 0.5, 10.0  # seconds
 CUT_SECONDS = 2.0  # with no frame, before the open tracks are ended
 HALF_RATE_LAG = 1.0  # seconds behind, from which every other sample is left out
-MOST_THREADS = 4  # for one recording
 
 
 class Reader:
@@ -120,7 +119,7 @@ def _counter(shell: Shell) -> Callable[[str, int], None]:
 
 
 def _replay(shell: Shell, path: str) -> None:
-    outlet, threads = _outlet(shell), min(len(os.sched_getaffinity(0)), MOST_THREADS)
+    outlet, threads = _outlet(shell), usable_threads()
     for frame in sampled_frames(path, shell.job.number, shell.plan.frames_per_second, _counter(shell), threads):
         shell.pulse(at_once=frame.picture is None)
         outlet.send(frame)

@@ -8,11 +8,13 @@ import numpy as np
 
 from halfseen.config import Config
 from halfseen.models import choose_models
+from halfseen.parallel import side_by_side
 from halfseen.site_calibration import save_site_calibration
 from halfseen.studies import footage
 from halfseen.suffixes import FOOTAGE_SUFFIXES
 from halfseen.terminal import progress
 from halfseen.watchlist.enrol import choose_roster
+from halfseen_workers.arrays import Array
 from halfseen_workers.errors import InputError
 from halfseen_workers.evaluation.visits import best_ratings
 from halfseen_workers.fusion.calibration import SiteCalibration, stranger_rate
@@ -32,11 +34,15 @@ def calibrate(config: Config, places: list[Path], watchlist: Path | None) -> lis
     recipe, wanted = choose_models(config, interactive=True), config.false_alert_rate
     listing = choose_roster(watchlist, recipe, config).load()
     spotter, observer, gallery = Spotter(recipe), Observer(recipe, listing), Gallery(recipe, listing, wanted)
+
+    def ratings(path: Path) -> list[Array]:
+        faces = footage.faces_in(path, spotter, config.detection)
+        return [best_ratings(gallery, observer.looks(face)) for face in faces]
+
     visits = []
-    for path in progress(paths, "Scoring strangers"):
+    for _, rated in side_by_side(ratings, progress(paths, "Scoring strangers"), footage.is_photo):
         try:
-            faces = footage.faces_in(path, spotter, config.detection)
-            visits += [best_ratings(gallery, observer.looks(face)) for face in faces]
+            visits += rated()
         except InputError as error:
             log.warning("%s; skipped", error)
     if len(visits) < LEAST_VISITS:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from halfseen.cameras import sampled_frames
 from halfseen.config.cameras import Detection
+from halfseen.parallel import usable_threads
 from halfseen_workers import photos
 from halfseen_workers.observer import Glimpse, Spotter
 
@@ -17,7 +18,8 @@ def faces_in(path: Path, spotter: Spotter, detection: Detection) -> Iterator[lis
     if is_photo(path):
         yield from spotter.in_photo(photos.read_photo(path))
     else:
-        yield from spotter.in_clip(sampled_frames(str(path), 0, detection.frames_per_second), detection.smallest_face)
+        frames = sampled_frames(str(path), 0, detection.frames_per_second, threads=usable_threads())
+        yield from spotter.in_clip(frames, detection.smallest_face)
 
 
 def main_face(path: Path, spotter: Spotter, detection: Detection) -> list[Glimpse]:

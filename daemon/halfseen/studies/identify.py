@@ -2,6 +2,7 @@
 
 import json
 import logging
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from halfseen.alerts.events import rarity_in_words, whole_pixels
 from halfseen.config import Config
 from halfseen.models import choose_models
+from halfseen.parallel import side_by_side
 from halfseen.site_calibration import site_gallery
 from halfseen.watchlist.enrol import choose_roster
 from halfseen_workers.arrays import Box
@@ -31,18 +33,21 @@ def identify_photos(config: Config, places: list[Path], watchlist: Path | None, 
         Observer(recipe, listing),
         site_gallery(config.state, recipe, listing, config.false_alert_rate),
     )
-    all_read = True
-    for path in paths:
-        try:
-            photo = read_photo(path)
-        except InputError as error:
-            log.error("%s", error)
-            all_read = False
-            continue
+
+    def lines(path: Path) -> Iterator[str]:
+        photo = read_photo(path)
         seen = [(face[0].face.box, observer.looks(face)[0]) for face in spotter.in_photo(photo)]
         for box, evidence in seen or [(np.array([0, 0, *photo.shape[1::-1]]), observer.piece(photo))]:
             matches = gallery.matches(scores, most=CANDIDATES) if (scores := gallery.score(evidence)) else []
-            print((_as_json if as_json else _in_words)(path, box, matches), flush=True)
+            yield (_as_json if as_json else _in_words)(path, box, matches)
+
+    all_read = True
+    for _, text in side_by_side(lambda path: "\n".join(lines(path)), paths):
+        try:
+            print(text(), flush=True)
+        except InputError as error:
+            log.error("%s", error)
+            all_read = False
     return all_read
 
 

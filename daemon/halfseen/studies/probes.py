@@ -10,6 +10,7 @@ import numpy as np
 
 from halfseen.cameras import open_video, timed_frames
 from halfseen.config.cameras import Detection
+from halfseen.parallel import side_by_side
 from halfseen.studies import footage
 from halfseen.studies.tables import read_table
 from halfseen.terminal import progress
@@ -45,12 +46,15 @@ def split_people(people: People) -> tuple[People, People]:
 
 
 def tree_probes(people: People, spotter: Spotter, observer: Observer, detection: Detection) -> Iterator[Probe]:
-    for name, path in progress([(name, path) for name, paths in people.items() for path in paths], "Matching"):
+    def probe(file: tuple[str, Path]) -> Probe:
+        name, path = file
+        looks = observer.looks(footage.main_face(path, spotter, detection), thorough=True)
+        return Probe(name, path, [observer.piece(read_photo(path))] if footage.is_photo(path) and not looks else looks)
+
+    files = progress([(name, path) for name, paths in people.items() for path in paths], "Matching")
+    for _, made in side_by_side(probe, files, lambda file: footage.is_photo(file[1])):
         try:
-            looks = observer.looks(footage.main_face(path, spotter, detection), thorough=True)
-            yield Probe(
-                name, path, [observer.piece(read_photo(path))] if footage.is_photo(path) and not looks else looks
-            )
+            yield made()
         except InputError as error:
             log.warning("%s; skipped", error)
 

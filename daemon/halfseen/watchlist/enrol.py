@@ -2,13 +2,14 @@
 
 import hashlib
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from functools import cached_property
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from halfseen.config import Config
+from halfseen.parallel import side_by_side
 from halfseen.terminal import progress
 from halfseen.watchlist.roster import Roster
 from halfseen.watchlist.sheets import SHEET, read_rows
@@ -17,7 +18,7 @@ from halfseen.watchlist.templates import TemplateCache, fingerprint
 from halfseen_workers.errors import InputError
 from halfseen_workers.photos import SUFFIXES, list_people, read_file
 from halfseen_workers.recipe import Recipe
-from halfseen_workers.template import Person, Rule
+from halfseen_workers.template import Person, Rule, Template
 
 if TYPE_CHECKING:
     from halfseen_workers.enrolment import Enroller
@@ -27,36 +28,44 @@ log = logging.getLogger(__name__)
 NO_CAMERA = ""  # a name that no camera has
 
 
+def _load_enroller(recipe: Recipe) -> "Enroller":
+    from halfseen_workers.enrolment import Enroller  # slow to load, and not needed when all is cached
+
+    return Enroller(recipe)
+
+
 class Templates:
     """A cache, and the means to fill it."""
 
     def __init__(self, recipe: Recipe, cache: TemplateCache) -> None:
-        self._recipe, self._cache, self._models = recipe, cache, fingerprint(recipe)
+        self._cache, self._models = cache, fingerprint(recipe)
+        self._enroller = lru_cache(1)(partial(_load_enroller, recipe))
         self.cached = cache.photos(self._models)
 
-    @cached_property
-    def _enroller(self) -> "Enroller":
-        from halfseen_workers.enrolment import Enroller  # slow to load, and not needed when all is cached
+    def make(self, photos: Iterable[tuple[bytes, str]]) -> None:
+        """For each photo, given with its label, that has no template. A refusal is logged with its cause."""
+        for (content, label), made in side_by_side(self._made, self._lacking(photos)):
+            try:
+                template, flaw = made()
+            except InputError as error:
+                log.warning("refused %s", error)
+                continue
+            if flaw:
+                log.warning("%s: %s", label, flaw)
+            self._cache.put(self._models, {photo_hash(content): template})
+            self.cached.add(photo_hash(content))
 
-        return Enroller(self._recipe)
+    def _lacking(self, photos: Iterable[tuple[bytes, str]]) -> Iterator[tuple[bytes, str]]:
+        for content, label in photos:
+            if photo_hash(content) not in self.cached:
+                self._enroller()  # not in `_made`: a wrong model file is no fault of the photo's
+                yield content, label
 
-    def make(self, content: bytes, label: str) -> bool:
-        """Whether the photo now has a template. A refusal is logged with its cause."""
-        if (photo := photo_hash(content)) in self.cached:
-            return True
+    def _made(self, photo: tuple[bytes, str]) -> tuple[Template, str | None]:
         from halfseen_workers.enrolment import flaw
 
-        enroller = self._enroller  # a wrong model file is no fault of the photo's
-        try:
-            face = enroller.face(content, label)
-        except InputError as error:
-            log.warning("refused %s", error)
-            return False
-        if cause := flaw(face):
-            log.warning("%s: %s", label, cause)
-        self._cache.put(self._models, {photo: enroller.template(face)})
-        self.cached.add(photo)
-        return True
+        face = self._enroller().face(*photo)
+        return self._enroller().template(face), flaw(face)
 
     def roster(self, people: dict[Person, list[str]]) -> Roster:
         usable = {person: [photo for photo in photos if photo in self.cached] for person, photos in people.items()}
@@ -91,28 +100,33 @@ def _by_name(photos_of: Iterable[tuple[str, list[Path]]]) -> dict[str, list[Path
 
 def photos_roster(people: dict[str, list[Path]], recipe: Recipe, state: Path) -> Roster:
     """A list for this run alone."""
-    templates, listed = Templates(recipe, TemplateCache.of_folders(state)), dict[Person, list[str]]()
-    for name, paths in progress(people.items(), "Enrolling"):
-        photos = set()
-        for path in paths:
-            try:
-                content = read_file(path)
-            except InputError as error:
-                log.warning("refused %s", error)
-                continue
-            templates.make(content, str(path))
-            photos.add(photo_hash(content))
-        listed[Person(hashlib.sha256(name_key(name).encode()).hexdigest()[:32], name)] = sorted(photos)
-    return templates.roster(listed)
+    templates, hashes = Templates(recipe, TemplateCache.of_folders(state)), {name: set[str]() for name in people}
+
+    def photos() -> Iterator[tuple[bytes, str]]:
+        for name, paths in progress(people.items(), "Enrolling"):
+            for path in paths:
+                try:
+                    content = read_file(path)
+                except InputError as error:
+                    log.warning("refused %s", error)
+                    continue
+                hashes[name].add(photo_hash(content))
+                yield content, str(path)
+
+    templates.make(photos())
+    ids = {name: hashlib.sha256(name_key(name).encode()).hexdigest()[:32] for name in people}
+    return templates.roster({Person(ids[name], name): sorted(own) for name, own in hashes.items()})
 
 
 def entries_roster(entries: list[Entry], recipe: Recipe, state: Path) -> Roster:
     """Templates that are missing for these models are made from the stored photos."""
     store, templates = Store(state), Templates(recipe, TemplateCache.of_store(state))
     if missing := [(entry.id, photo) for entry in entries for photo in entry.photos if photo not in templates.cached]:
-        for id_, photo in progress(missing, "Making templates"):
-            if content := store.photo(id_, photo):
-                templates.make(content, f"a stored photo of person {id_}")
+        templates.make(
+            (content, f"a stored photo of person {id_}")
+            for id_, photo in progress(missing, "Making templates")
+            if (content := store.photo(id_, photo))
+        )
     return templates.roster({entry.person: entry.photos for entry in entries})
 
 

@@ -1,6 +1,7 @@
 """Add people to the stored list, from photos and clips. What goes wrong with a file comes back as data."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -52,6 +53,10 @@ class Portrait:
         return photo_hash(self.content) == self.source
 
 
+def _is_clip(path: Path) -> bool:
+    return path.suffix.lower() in VIDEO_SUFFIXES
+
+
 class Intake:
     """Make one for each command or request: it compares faces with the list as it then stands."""
 
@@ -62,6 +67,15 @@ class Intake:
         self._enroller, roster = Enroller(recipe), entries_roster(self._store.entries(), recipe, config.state)
         self._models, self._lookalikes = roster.models, Lookalikes(recipe, roster)
 
+    def prepare(self, name: str, files: Iterable[Path], face: int | None) -> dict[File, list[Portrait]]:
+        """The slow part of `add`, for photos. It changes nothing, so any thread may do it ahead."""
+        prepared: dict[File, list[Portrait]] = {}
+        for file in files:
+            if not _is_clip(file):
+                with suppress(InputError):  # `add` will meet it again
+                    prepared[file] = self._new_portraits(name, file, str(file), face)
+        return prepared
+
     def add(
         self,
         name: str,
@@ -70,6 +84,7 @@ class Intake:
         *,
         face: int | None = None,
         allow_lookalike: bool = False,
+        prepared: dict[File, list[Portrait]] | None = None,
     ) -> Report:
         """List a person, or give a listed one more photos. `face` chooses among a refusal's `faces`, from 1.
 
@@ -83,7 +98,7 @@ class Intake:
         for file in files:
             label = str(file) if isinstance(file, Path) else file[0]
             try:
-                if not (portraits := self._new_portraits(name, file, label, face)):
+                if not (portraits := (prepared or {}).get(file) or self._new_portraits(name, file, label, face)):
                     report.known += 1
                     continue
                 other = self._lookalikes.of(portraits[0].template)
@@ -115,7 +130,7 @@ class Intake:
             return []
         if face_in_portrait(content) is not None:
             cuts = [content]
-        elif isinstance(file, Path) and file.suffix.lower() in VIDEO_SUFFIXES:
+        elif isinstance(file, Path) and _is_clip(file):
             from halfseen.watchlist.clips import best_stills  # slow to load, and not needed for a photo
 
             stills = best_stills(file, self._recipe, self._config.detection, choice)

@@ -9,7 +9,7 @@ from halfseen_workers.views import View
 SECONDS_WHEN_NEW, SECONDS_WHEN_SETTLED = 0.8, 1.0
 SETTLED_AFTER_LOOKS = 8
 GROWTH = 1.15  # a face that has come this much closer is a new view
-IMPROVEMENT, RATION_SECONDS = 1.25, 2.0
+RATION, SPARING_RATION = (1.25, 2.0), (2.0, 4.0)  # how many times better a look must be, or how many seconds later
 
 
 def rendering_in_turn(look: int, view: View) -> Work:
@@ -23,8 +23,9 @@ class Ration:
     taken: float = float("-inf")
     quality: float = 0.0
 
-    def take(self, time: float, face: Face) -> bool:
-        if face.quality < IMPROVEMENT * self.quality and time - self.taken < RATION_SECONDS:
+    def take(self, time: float, face: Face, *, sparing: bool = False) -> bool:
+        improvement, seconds = SPARING_RATION if sparing else RATION
+        if face.quality < improvement * self.quality and time - self.taken < seconds:
             return False
         self.taken, self.quality = time, face.quality
         return True
@@ -50,4 +51,6 @@ class Budget:
     def share_work(self, time: float, face: Face, *, decided: bool) -> Work:
         """With an embedder. Its renderings take turns, which gives the track's average all for the cost of one."""
         rendering = rendering_in_turn(self.looks - 1, face.view)
-        return rendering | Work.MODEST if not decided and self.modest.take(time, face) else rendering
+        # Fusion gives MODEST almost no weight once a whole face has been seen well.
+        wanted = not decided and self.modest.take(time, face, sparing=not face.partial)
+        return rendering | Work.MODEST if wanted else rendering
