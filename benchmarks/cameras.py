@@ -41,7 +41,8 @@ def main(count: int) -> None:
         for number, camera in enumerate(cameras.values()):
             rig.play(video, camera, number * length / count)
         live = rig.enter_context(daemon(rig.folder, url, cameras, MODELS))
-        eventually(lambda: len(totals(live, "frames_total", "camera")) == count, 180)
+        # Slowly: reading the metrics without a pause would take CPU from the cameras that are running.
+        eventually(lambda: time.sleep(1) or len(totals(live, "frames_total", "camera")) == count, 180)
 
         began, frames = time.monotonic(), live.metric("frames_total")
         before, memory = each_process(live, cpu_seconds), []

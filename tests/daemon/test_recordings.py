@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 
 from footage import H264, cut_short, encode, ffmpeg, moving, plainly_decoded, read, remuxed
-from halfseen.cameras import check_video, first_frames, sampled_frames
+from halfseen.cameras import check_video, first_frames, open_video, sampled_frames, to_picture
 from halfseen.cameras.decoder import Decoder
+from halfseen.cameras.frames import runs, uncounted
+from halfseen.cameras.packets import Packets
+from halfseen.cameras.picking import pick
 from halfseen_workers.errors import InputError
 
 H265 = "-c:v libx265 -preset ultrafast -x265-params log-level=none:keyint=50:scenecut=0"
@@ -85,6 +88,31 @@ def test_a_variable_rate_keeps_its_times(tmp_path, caplog):
     times = [frame.time for frame in samples(path)]
     assert times[:7] == pytest.approx([0, 0.2, 0.4, 0.6, 0.8, 1.2, 1.6])
     assert (times[-1], caplog.text) == (pytest.approx(5.8), "")
+
+
+@pytest.mark.parametrize("name", ["camera.mp4", "camera.hevc", "raw.mjpeg"])
+def test_a_hurry_spreads_the_decoding_and_changes_no_sample(name, tmp_path, decodings):
+    path = moving(tmp_path / name, FORMS[name])
+
+    def picked(hurry):
+        """The samples, and how many packets had been decoded as each one was read."""
+        decodings.clear()
+        with open_video(str(path), name) as container:
+            packets, marks = Packets(container, print), []
+            decoder = Decoder(packets, name, uncounted, print)
+            read = (marks.append(len(decodings)) or coded for coded in packets)
+            chosen = [
+                (coded.time, to_picture(frame))
+                for _, run in runs(read)
+                for coded, frame in pick(run, decoder, 0.2, lambda *frames: False, lambda: hurry)
+            ]
+        return chosen, marks
+
+    (usual, waited), (hurried, spread) = picked(False), picked(True)
+    assert [time for time, _ in hurried] == [time for time, _ in usual]
+    assert_exact(hurried, plainly_decoded(path))
+    assert np.diff(spread).max() == 1
+    assert waited[-1] <= spread[-1] <= waited[-1] + 4  # until keyframes are known to be regular
 
 
 def test_the_frames_after_the_last_sample_before_a_keyframe_are_not_decoded(tmp_path, decodings):

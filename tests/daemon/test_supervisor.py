@@ -1,3 +1,4 @@
+import os
 import sys
 import time
 from contextlib import ExitStack
@@ -100,3 +101,19 @@ def test_a_stop_finishes_waiting_work_and_ends_each_source(pretend):
         run.send(frame)
     done = [(each.camera, float(each.event)) for each in run.supervisor.stop() if isinstance(each, Raised)]
     assert sorted(done) == [(0, 1), (0, 2), (0, 3), (0, 3.001), (1, 7), (1, 7.001)]
+
+
+def test_readers_start_in_turn_and_give_way_to_the_workers(pretend, monkeypatch):
+    monkeypatch.setattr(os, "sched_getaffinity", lambda pid: {0})
+    run = pretend(["one", "two", "three"])
+    children = run.supervisor.children
+    run.supervisor.start_readers()
+    assert [*children] == [("detection", 0), ("reader", 0)]
+    worker, reader = (os.getpriority(os.PRIO_PROCESS, each.process.pid) for each in children.values())
+    assert (worker, reader) == (os.nice(0), min(os.nice(0) + 5, 19))
+    assert os.getsid(children["reader", 0].process.pid) == os.getsid(0)  # or Linux would share by session
+    run.until(lambda: ("reader", 1) in children)
+    list(run.supervisor.stop())
+    time.sleep(1)
+    run.supervisor.listen()
+    assert [*children] == [("detection", 0)]

@@ -1,7 +1,8 @@
 """Which frames to sample, chosen before decoding, so that frames which no sample depends on are never decoded.
 
 A packet waits until a sample needs it, and a fresh keyframe discards what is waiting. While nothing moves, the
-last two samples before that keyframe wait too. Every frame that is decoded is decoded in full.
+last two samples before that keyframe wait too. In a hurry, a packet does not wait if the next sample should need it.
+Every frame that is decoded is decoded in full.
 """
 
 from collections import deque
@@ -20,13 +21,20 @@ MOST_WAITING = 250  # packets
 IsStill = Callable[[av.VideoFrame, av.VideoFrame], bool]
 
 
-def pick(run: Iterable[Coded], decoder: Decoder, period: float, is_still: IsStill) -> Iterator[Decoded]:
+def pick(
+    run: Iterable[Coded], decoder: Decoder, period: float, is_still: IsStill, hurry: Callable[[], bool] = lambda: False
+) -> Iterator[Decoded]:
     """The first frame of each period, counted from the keyframe that leads. They depend on this run alone."""
     rest = RESTING_SAMPLES * period if period <= SLOWEST_TO_REST and not decoder.reorders else 0.0
     shown, previous, still = -inf, None, False
 
+    def eager(coded: Coded) -> bool:
+        """A decoder of B-frames is always fed so: it gives up a frame only when it has the next."""
+        before_a_sample = coded.slot + period < coded.time + coded.to_fresh - SLACK
+        return decoder.reorders or (hurry() and before_a_sample and not coded.fresh and not still)
+
     def decoded() -> Iterator[Decoded]:
-        for coded, due in _needed(_slotted(run, period), rest, lambda: still, eager=decoder.reorders):
+        for coded, due in _needed(_slotted(run, period), rest, lambda: still, eager):
             yield from decoder.decode(coded, wanted=due)
         yield from decoder.finish()
 
@@ -51,9 +59,8 @@ def _slotted(run: Iterable[Coded], period: float) -> Iterator[tuple[Coded, bool]
 
 
 def _needed(
-    run: Iterable[tuple[Coded, bool]], rest: float, still: Callable[[], bool], *, eager: bool
+    run: Iterable[tuple[Coded, bool]], rest: float, still: Callable[[], bool], eager: Callable[[Coded], bool]
 ) -> Iterator[tuple[Coded, bool]]:
-    """A decoder of B-frames is fed `eager`ly: it gives up a frame only when it has the next."""
     waiting: list[tuple[Coded, bool]] = []
     owed = False
     for coded, due in run:
@@ -64,6 +71,6 @@ def _needed(
             waiting.append((coded, due))
         owed |= due and not ended
         resting = SLACK < coded.to_fresh <= rest + SLACK and still()
-        if eager or (owed and not resting) or len(waiting) > MOST_WAITING:
+        if eager(coded) or (owed and not resting) or len(waiting) > MOST_WAITING:
             yield from waiting
             waiting, owed = [], False

@@ -71,7 +71,7 @@ class Reader:
                 decoder = Decoder(feed.connect(self._shell.pulse), self._name, self._count, warn)
                 log.info("%s: connected", self._name)
                 for _, run in runs(feed.packets(self._count, self._attend)):
-                    for coded, frame in pick(run, decoder, period, stillness(self._gate)):
+                    for coded, frame in pick(run, decoder, period, stillness(self._gate), lambda: self._gate.moved):
                         with self._shell.timed():
                             self._forward(coded, frame, feed.lag)
         finally:

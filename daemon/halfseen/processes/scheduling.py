@@ -10,7 +10,7 @@ from contextlib import suppress
 from halfseen.processes.job import Job
 
 # Live, a frame that has been decoded is finished before more are, and an alert goes out before it is drawn.
-NICENESS = {"reader": 10, "evidence": 15}
+NICENESS = {"reader": 5, "evidence": 10}
 TURN_SECONDS = 0.03
 _SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # neither Python nor glibc before 2.41 wraps this call
 

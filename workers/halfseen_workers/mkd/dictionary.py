@@ -14,7 +14,8 @@ from halfseen_workers.template import Listing
 NEAREST = 50  # L
 LISTS = 1024
 LISTS_SEARCHED, ATOMS_SEARCHED = (16, 64), 3000  # a small dictionary needs more lists to show as many atoms
-MANY_ATOMS, CANDIDATES = 1_000_000, 200  # among so many, the index's rough order is worth checking exactly
+# Among many atoms, more lists are worth searching, and the index's rough order is worth checking exactly.
+MANY_ATOMS, LISTS_AMONG_MANY, CANDIDATES = 1_000_000, 32, 100
 SUBVECTORS, BITS = 64, 4
 ALIKE = 0.5  # descriptors of one probe that correlate more than this share one vote
 _ADDED_AT_ONCE = 50  # people
@@ -84,7 +85,11 @@ class Dictionary:
 
     def nearest(self, descriptors: Array) -> Array:
         """Equation 12, approximately: (descriptors, L) atom numbers, -1 where there are too few."""
-        rows = self._index.search(descriptors, CANDIDATES if self._index.ntotal > MANY_ATOMS else NEAREST)[1]
+        if (total := self._index.ntotal) > MANY_ATOMS:
+            lists, candidates = LISTS_AMONG_MANY, CANDIDATES
+        else:
+            lists, candidates = int(np.clip(ATOMS_SEARCHED * self._index.nlist / total, *LISTS_SEARCHED)), NEAREST
+        rows = self._index.search(descriptors, candidates, params=faiss.SearchParametersIVF(nprobe=lists))[1]
         best = np.argpartition(-lasso.correlations(descriptors, rows, self.atoms), NEAREST - 1)[:, :NEAREST]
         return np.take_along_axis(rows, best, 1)
 
@@ -116,7 +121,6 @@ class Dictionary:
     def _number_classes(self, listed: list[int]) -> None:
         owners = [*listed, *self._background]
         self._classes = np.full(len(self._sizes) + 1, -1, np.int32)  # the last stands for owners added later
-        self._index.nprobe = int(np.clip(ATOMS_SEARCHED * self._index.nlist / self._index.ntotal, *LISTS_SEARCHED))
         self._classes[owners] = np.arange(len(owners))
         # More photos mean more atoms, which would explain more of anybody.
         self._handicap = np.maximum(np.array(self._sizes)[owners] / self._usual_size, 1)
