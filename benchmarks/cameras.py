@@ -44,7 +44,7 @@ def main(count: int) -> None:
         # Slowly: reading the metrics without a pause would take CPU from the cameras that are running.
         eventually(lambda: time.sleep(1) or len(totals(live, "frames_total", "camera")) == count, 180)
 
-        began, frames = time.monotonic(), live.metric("frames_total")
+        began, since, frames = time.monotonic(), time.time(), live.metric("frames_total")
         before, memory = each_process(live, cpu_seconds), []
         psutil.cpu_percent()
         while time.monotonic() - began < length + LONGEST_VISIT:
@@ -57,13 +57,16 @@ def main(count: int) -> None:
         found = {(event["camera"], event["person"]["name"]) for _, event in alerts}
         right = sum(name in expected for _, name in found)
         wrong = sum(name not in {visit["name"] for visit in truth["visits"]} for _, name in found)
-        delays = [1000 * (when - datetime.fromisoformat(event["time"]).timestamp()) for when, event in alerts]
+        decided = [(when, datetime.fromisoformat(event["time"]).timestamp()) for when, event in alerts]
+        delays = [1000 * (when - arrival) for when, arrival in decided]
+        running = [1000 * (when - arrival) for when, arrival in decided if arrival > since]
         most = max(memory, key=lambda by_stage: sum(by_stage.values()))
         rate = (live.metric("frames_total") - frames) / seconds
         print(f"{count} cameras for {seconds:.0f} s: {rate:.0f} frames a second")
         print(f"visits: {right} of the {count * len(expected)} that a replay finds; {len(found) - right - wrong} more")
         print(f"people named who are not in the scene: {wrong}")
-        print(f"from the deciding frame to the subscriber, ms, over all {len(delays)} alerts: {spread(delays, 0)}")
+        print(f"from the deciding frame to the subscriber, ms, over {len(running)} alerts: {spread(running, 0)}")
+        print(f"  with those from before every camera was running, over {len(delays)}: {spread(delays, 0)}")
         print(f"memory (PSS), MB, at most: {sum(most.values()):.0f} ({listed(most)})")
         print(f"cores: {sum(cores.values()):.2f} ({listed(cores, 2)})")
         print(f"the machine, with the cameras and their server: {busy:.0f}% of {psutil.cpu_count()} cores")

@@ -1,7 +1,7 @@
 """Random, overlapping faults while two RTSP cameras play `rush`: is any alert lost or doubled, and how soon is it over?
 
-An alert counts as decided when it is in the outbox. Each listed person walks past once, so a second
-alert of one person on one camera is a visit that alerted twice.
+An alert counts as decided when it is in the outbox. A few listed people walk past twice, so two alerts of one
+person on one camera count as a visit that alerted twice only if they are close in time.
 """
 
 import argparse
@@ -14,6 +14,8 @@ import time
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
+from datetime import datetime
+from itertools import pairwise
 
 from bench import scene
 
@@ -41,6 +43,7 @@ KINDS = {  # with how often each is drawn
     "restart daemon": 2,
 }
 PACE, POLL, GIVE_UP = 1.2, 0.15, 90.0  # seconds
+ONE_VISIT = 15.0  # seconds: a walk takes 4, and a visit lasts until 10 have passed unseen
 
 Steps = Iterator[str | None]  # yields while it waits, and "over" when a fault that the daemon cannot mend is lifted
 
@@ -193,6 +196,13 @@ def inflict(site: Site, faults: list[tuple[str, str | int, float]]) -> dict[str,
     return recoveries
 
 
+def repeats(alerts: list[dict]) -> int:
+    times = defaultdict(list)
+    for event in alerts:
+        times[event["camera"], event["person"]["id"]].append(datetime.fromisoformat(event["time"]).timestamp())
+    return sum(later - earlier < ONE_VISIT for own in times.values() for earlier, later in pairwise(own))
+
+
 def main(count: int, seed: int) -> None:
     with Rig(scene("rush") / "watchlist") as rig:
         site = Site(rig)
@@ -208,15 +218,15 @@ def main(count: int, seed: int) -> None:
         site.live.process.wait()
         decided, delivered = site.decided(), site.delivered()
         lost = {event["id"] for event in decided} - delivered
-        visits = Counter((event["camera"], event["person"]["id"]) for event in decided)
-        twice, crashes = len(decided) - len(visits), site.live.log.read_text().split("Traceback")[1:]
+        crashes = site.live.log.read_text().split("Traceback")[1:]
         print(
             f"alerts: {len(decided)} decided, {len(delivered)} delivered, {len(lost)} lost, {len(site.doubled)} doubled"
         )
+        twice = repeats(decided)
         print(
             f"visits that alerted twice: {twice}; crashes of the daemon's own: {len(crashes)}", *crashes[:1], sep="\n"
         )
-        raise SystemExit(bool(lost or site.doubled or crashes or not decided))
+        raise SystemExit(bool(lost or site.doubled or twice or crashes or not decided))
 
 
 if __name__ == "__main__":
