@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from halfseen_workers.fusion.stage import FusionStage
 from halfseen_workers.identity import Identity
 from halfseen_workers.messages import Faces, Feedback, Residuals, Vectors
 from halfseen_workers.mkd.dictionary import Dictionary
+from halfseen_workers.mkd.lasso import wake_numba
 from halfseen_workers.mkd.model import MkdModel
 from halfseen_workers.recipe import INSPECTOR
 from halfseen_workers.template import Listing
@@ -32,7 +34,9 @@ class Searcher:
         self._finder, self._identity = Finder(Path(recipe.detector), INSPECTOR), Identity(recipe, bundle)
         if "mkd" in recipe.matchers:
             self._mkd = bundle.part("mkd", MkdModel)
-            self._dictionary = Dictionary(self._mkd).follow(listing)
+            with ThreadPoolExecutor(1) as meanwhile:  # once, and not in each process that is forked from this one
+                meanwhile.submit(wake_numba)
+                self._dictionary = Dictionary(self._mkd).follow(listing)
 
     def search(self, path: Path) -> Iterator[News]:
         self._finished, self._clock = Finished(), time.process_time()

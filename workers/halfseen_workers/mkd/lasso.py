@@ -94,3 +94,8 @@ def correlations(descriptors: Array, rows: Array, atoms: Array) -> Array:
                     length += np.float32(atom[i]) ** 2
                 found[index, place] = along / np.sqrt(length)
     return found
+
+
+def wake_numba() -> None:
+    """Its first call takes half a second, whatever is called."""
+    solve(np.eye(1, dtype=np.float32), np.ones(1, np.float32), TOLERANCE)
