@@ -132,7 +132,9 @@ def time_cores(size: int) -> None:
     if len(cores) < 2:
         raise SystemExit("this needs two cores")
     (short, each), files = hall(1), max(size, 2)
-    for place, name in ((long, given), (inputs.copies(short, files), f"{files} files of {each}")):
+    archives = [(inputs.copies(short, files), f"{files} files of {each}")]
+    archives += [(inputs.copies(long, 4), f"4 files of {given}")] * (size > 1)
+    for place, name in ((long, given), *archives):
         runs = []
         for count in (1, 2):
             os.sched_setaffinity(0, cores[:count])

@@ -153,7 +153,7 @@ def long_lists(size: int, compared: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="*", default=[1000, 10_000])
-    parser.add_argument("--probes", type=int, default=200)
+    parser.add_argument("--probes", type=int, default=400)
     arguments = parser.parse_args()
     modest()
     for each in arguments.sizes:

@@ -74,7 +74,15 @@ def test_a_visit_outlasts_a_restart_and_a_clock_set_back_hides_none(last_seen, a
 
 
 def test_a_track_that_changes_person_is_split():
-    assert watch([(0, 30, "a", "stranger"), (30, 32, "a", "ada"), (32, 34, "a", "bo")]) == [(30.5, "ada"), (32.5, "bo")]
+    assert watch([(0, 30, "a", "stranger"), (30, 32, "a", "ada"), (32, 34, "a", "bo")]) == [(30, "ada"), (32, "bo")]
+
+
+@pytest.mark.parametrize(("ratio", "alerts"), [(10, [(1, "ada")]), (1000, [(0.5, "ada")])])
+def test_a_look_unlike_its_track_alerts_alone_only_if_it_is_far_rarer_than_the_rate(ratio, alerts, monkeypatch):
+    gallery = gallery_of("ada", "bo")
+    rarity = -np.log10(0.001 / 2 / ratio)
+    monkeypatch.setattr(gallery, "ratings", lambda scores, chances, rate: scores.fused * 0 + rarity - np.log10(chances))
+    assert watch([(0, 0.5, "a", "stranger"), (0.5, 2, "a", "ada")], gallery) == alerts
 
 
 def test_a_stranger_who_inherits_a_track_does_not_prolong_the_visit():

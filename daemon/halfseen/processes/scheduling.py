@@ -26,6 +26,7 @@ def schedule(pid: int, job: Job) -> None:
 
 def _lengthen_turns(pid: int, niceness: int) -> None:
     """Stages that take turns every few milliseconds empty each other's caches. Linux heeds this from 6.12."""
-    if sys.platform == "linux" and (call := _SCHED_SETATTR.get(platform.machine())):
+    call = _SCHED_SETATTR.get(platform.machine())
+    if call and sys.platform == "linux" and os.sched_getscheduler(0) == os.SCHED_OTHER:  # the operator may have chosen
         attributes = struct.pack("IIQiIQQQ", 48, os.SCHED_BATCH, 0, niceness, 0, int(TURN_SECONDS * 1e9), 0, 0)
         ctypes.CDLL(None).syscall(call, pid, attributes, 0)

@@ -12,6 +12,7 @@ from halfseen_workers.recipe import LEAST_LOOKS
 from halfseen_workers.template import Person
 
 SAME_PERSON = 0.25  # the least agreement between looks at one person, seconds apart
+ALONE = 100  # times rarer that a look which is unlike its track must be, to alert by itself
 
 
 class FusionStage:
@@ -41,9 +42,10 @@ class FusionStage:
                 answers["mkd"] = residuals.by_track[look.track]
             evidence = Evidence(look.view, look.quality, answers, residuals.roster if residuals else "")
             subject = self._file(gallery, report, look.track, evidence) if answers else None
-            match = subject and self._decide(gallery, subject)
-            if subject and match and self._visits.alerts(match.person.id, subject.since, report.time, report.captured):
-                alerts.append(_alert(report, look, subject, match))
+            if subject and (match := self._decide(gallery, subject, apart=subject is not self._subjects[look.track])):
+                self._take_over(gallery, look.track, subject)
+                if self._visits.alerts(match.person.id, subject.since, report.time, report.captured):
+                    alerts.append(_alert(report, look, subject, match))
         for track, person in self.decided().items():
             if track in report.boxes:
                 self._visits.saw(person.id, report.time)
@@ -57,11 +59,11 @@ class FusionStage:
             if subject.person not in gallery.people:
                 subject.person = None
 
-    def _file(self, gallery: Gallery, report: Report, track: str, look: Evidence) -> Subject | None:
+    def _file(self, gallery: Gallery, report: Report, track: str, look: Evidence) -> Subject:
         """Add the look to the subject that it shows, so that two people are not averaged.
 
-        A look unlike the track's subject is held back. If the next is like it, the track has changed
-        person; if not, it was a bad frame.
+        A look unlike the track's subject is held apart. If it alerts alone, or the next is like it, the
+        track has changed person; if not, it was a bad frame.
         """
 
         def shows(subject: Subject) -> bool:
@@ -74,25 +76,30 @@ class FusionStage:
         elif shows(subject):
             subject.challenger = None
         elif subject.challenger and shows(subject.challenger):
-            self._forget(gallery, subject)
-            subject = self._subjects[track] = subject.challenger
+            self._take_over(gallery, track, subject := subject.challenger)
         else:
             subject.challenger = Subject(f"{track}+{round(report.time * 1000)}", report.time)
-            subject.challenger.add(look)
-            self.filed[track] = subject.challenger.id
-            return None
+            subject = subject.challenger
         subject.add(look)
         self.filed[track] = subject.id
         return subject
 
-    def _decide(self, gallery: Gallery, subject: Subject) -> Match | None:
-        if subject.person or subject.looks < LEAST_LOOKS or not (scores := gallery.score(subject.evidence)):
+    def _decide(self, gallery: Gallery, subject: Subject, *, apart: bool) -> Match | None:
+        persists = apart or subject.looks >= LEAST_LOOKS
+        if subject.person or not persists or not (scores := gallery.score(subject.evidence)):
             return None
         subject.scores = scores
-        discounted = self._traffic.discount(scores)
-        match = gallery.matches(discounted, subject.evidence.chances, allowed=self._allowances)[0]
+        discounted, chances = self._traffic.discount(scores), subject.evidence.chances
+        if apart and not gallery.matches(discounted, ALONE * chances, allowed=self._allowances)[0].alerts:
+            return None
+        match = gallery.matches(discounted, chances, allowed=self._allowances)[0]
         subject.person = match.person if match.alerts else None
         return match if match.alerts else None
+
+    def _take_over(self, gallery: Gallery, track: str, subject: Subject) -> None:
+        if (earlier := self._subjects[track]) is not subject:
+            self._forget(gallery, earlier)
+            self._subjects[track] = subject
 
     def _forget(self, gallery: Gallery, subject: Subject) -> None:
         if subject.scores:
