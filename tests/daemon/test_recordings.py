@@ -2,6 +2,8 @@
 
 import threading
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from time import sleep
 
 import numpy as np
 import pytest
@@ -9,7 +11,7 @@ import pytest
 from footage import H264, cut_short, encode, ffmpeg, moving, plainly_decoded, read, remuxed
 from halfseen.cameras import check_video, first_frames, open_video, sampled_frames, to_picture
 from halfseen.cameras.decoder import Decoder
-from halfseen.cameras.frames import runs, uncounted
+from halfseen.cameras.frames import runs, uncounted, warner
 from halfseen.cameras.packets import Packets
 from halfseen.cameras.picking import pick
 from halfseen_workers.errors import InputError
@@ -191,6 +193,13 @@ def test_a_truncated_file_gives_what_is_readable_and_a_warning(name, tmp_path, c
     assert_exact(pictures(frames), reference)
     assert 1 <= len(caplog.messages) == len(set(caplog.messages))
     assert all(message.startswith(str(path)) for message in caplog.messages)
+
+
+def test_threads_that_meet_the_same_fault_together_warn_once(caplog, monkeypatch):
+    monkeypatch.setattr(caplog.handler, "filters", [lambda record: sleep(0.05) or True])  # a slow terminal
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(warner("door.avi"), ["truncated"] * 4))
+    assert caplog.messages == ["door.avi: truncated"]
 
 
 @pytest.mark.parametrize(("name", "harm"), [("camera.mp4", "part"), ("camera.mp4", "whole"), ("camera.hevc", "whole")])

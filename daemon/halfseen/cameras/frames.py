@@ -1,8 +1,8 @@
 """A source's frames: all of them, or the samples."""
 
 import logging
+import threading
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
 from itertools import groupby
 
 import av
@@ -20,8 +20,16 @@ log = logging.getLogger(__name__)
 
 
 def warner(name: str) -> Callable[[str], None]:
-    """Says each thing once."""
-    return cache(lambda text: log.warning("%s: %s", name, text))
+    """Says each thing once, however many threads meet it."""
+    said, turn = set[str](), threading.Lock()
+
+    def warn(text: str) -> None:
+        with turn:
+            if text not in said:
+                said.add(text)
+                log.warning("%s: %s", name, text)
+
+    return warn
 
 
 def uncounted(what: str, amount: int) -> None:
