@@ -8,6 +8,7 @@ import pytest
 from halfseen.cameras import sampled_frames, to_picture
 from halfseen.demo.clip import HOPPER
 from halfseen_workers.detection.finder import Finder
+from halfseen_workers.detection.quality import judge
 from halfseen_workers.detection.stage import DetectionStage
 from halfseen_workers.face import Work
 from halfseen_workers.messages import Feedback, Frame
@@ -63,17 +64,29 @@ def test_a_face_that_the_detector_loses_goes_to_mkd_and_a_wall_does_not(finder, 
     assert stage.process(frame(2.0, WALL))[0].looks == []
 
 
-def test_a_decided_track_is_looked_at_once_a_second_after_a_fixed_lag(finder):
-    def looks(decide):
+def test_a_settled_track_is_looked_at_once_a_second_after_a_fixed_lag(finder):
+    def looks(settle):
         stage, times = DetectionStage(finder, MATCHERS, Policy()), []
         for step in range(16):
             report = stage.process(frame(step / 5))[0]
-            stage.hear(Feedback(0, report.time, report.alive * decide))
+            stage.hear(Feedback(0, report.time, report.alive * settle))
             times += [report.time] * len(report.looks)
         return times
 
     assert looks(False) == [0, 0.2, 1.0, 1.8, 2.6]
     assert looks(True) == [0, 0.2, 1.2, 2.2]
+
+
+@pytest.mark.parametrize(
+    ("matchers", "quality", "first"), [(MATCHERS, 0.8, 0), (MATCHERS, 0.4, 1.0), (["modest", "mkd"], 0.4, 0)]
+)
+def test_beside_an_embedder_mkd_passes_over_poor_first_looks(finder, monkeypatch, matchers, quality, first):
+    def hidden(*given, lost):
+        return replace(judge(*given), quality=quality, partial=True)
+
+    monkeypatch.setattr("halfseen_workers.detection.stage.judge", hidden)
+    stage = DetectionStage(finder, matchers, Policy())
+    assert [step / 5 for step in range(8) if stage.process(frame(step / 5))[2].by_track] == [first]
 
 
 def test_replay_waits_for_feedback_only_after_the_lag(finder):

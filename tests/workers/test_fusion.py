@@ -102,6 +102,30 @@ def test_a_person_added_or_removed_in_view_takes_effect_at_once():
     assert stage.decided() == {}
 
 
+@pytest.mark.parametrize(("share", "settled"), [(0.0001, ["a"]), (0.2, []), (0.3, ["a"])])
+def test_a_track_settles_when_it_alerts_or_a_quarter_of_strangers_match_as_well(share, settled, monkeypatch):
+    gallery, stage = gallery_of("ada", "bo"), FusionStage(Policy(), {}, {})
+    rarity = -np.log10(-np.log1p(-share) / 2)
+    monkeypatch.setattr(gallery, "ratings", lambda scores, chances, rate: scores.fused * 0 + rarity - np.log10(chances))
+    watch([(0, 0.5, "a", "ada")], gallery, stage)
+    assert stage.settled() == []
+    watch([(0.5, 1, "a", "ada")], gallery, stage)
+    assert stage.settled() == settled
+
+
+@pytest.mark.parametrize("change", ["face", "list"])
+def test_a_stranger_is_unsettled_by_another_face_on_the_track_and_by_a_new_list(change, monkeypatch):
+    monkeypatch.setattr(Gallery, "ratings", lambda self, scores, chances, rate: scores.fused * 0 - np.log10(chances))
+    stage = FusionStage(Policy(), {}, {})
+    watch([(0, 2, "a", "stranger")], gallery_of("ada"), stage)
+    assert stage.settled() == ["a"]
+    if change == "face":
+        watch([(2, 2.5, "a", "bo")], gallery_of("ada"), stage)
+    else:
+        stage.process(gallery_of("ada", "bo"), report_of(2, ["a"], looks=[]), None, None)
+    assert stage.settled() == []
+
+
 def test_identity_vectors_are_averaged_per_channel_by_quality():
     evidence = Evidence(View.WHOLE, 1.0, {"modest": FACES["ada"]})
     evidence.merge(Evidence(View.WHOLE, 0.5, {"modest": FACES["bo"]}))

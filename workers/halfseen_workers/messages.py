@@ -84,7 +84,7 @@ class Feedback:
 
     camera: int
     time: float
-    decided: list[str]
+    settled: list[str]
     filed: dict[str, str] = field(default_factory=dict)  # by track: the subject whom its look in this frame showed
     wanted: dict[str, str] = field(default_factory=dict)  # by subject: an alert, as JSON, that needs its pictures
 

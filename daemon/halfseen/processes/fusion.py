@@ -52,8 +52,8 @@ class Fusion:
         stage = self._stages.pop(camera) if report.last else self._stages[camera]
         for alert in stage.process(self._gallery.current, report, vectors, residuals):
             self._shell.supervisor.send(Raised(camera, self._event(alert).to_json()))
+        self._tell(Feedback(camera, report.time, stage.settled()))
         decided = stage.decided()
-        self._tell(Feedback(camera, report.time, list(decided)))
         named = {person.name: report.boxes[track] for track, person in decided.items() if track in report.boxes}
         self._shell.supervisor.send(Progress(camera, report.time, named, report.last))
 
@@ -69,9 +69,8 @@ class Fusion:
         alerts = stage.process(gallery, report, vectors, residuals)
         raised = [(alert, self._raise(alert)) for alert in alerts]
         filed, wanted = self._pickers[camera].pick(gallery, report, vectors, stage.filed, raised)
-        decided = stage.decided()
-        self._tell(Feedback(camera, report.time, list(decided), filed, wanted))
-        present = [person.id for track, person in decided.items() if track in report.boxes]
+        self._tell(Feedback(camera, report.time, stage.settled(), filed, wanted))
+        present = [person.id for track, person in stage.decided().items() if track in report.boxes]
         if presence.watch(report, present, [alert.match.person.id for alert in alerts]) and present and not alerts:
             with self._on_disk():
                 self._outbox.saw(source.name, present, report.captured)

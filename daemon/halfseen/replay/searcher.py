@@ -57,8 +57,8 @@ class Searcher:
             self._charge("detection")
             for alert in fusion.process(self._gallery, report, self._vectors(holistic), self._residuals(coded)):
                 yield Raised(0, alert_event(alert, source.name, live=False).to_json())
+            detection.hear(Feedback(0, report.time, fusion.settled()))
             decided = fusion.decided()
-            detection.hear(Feedback(0, report.time, list(decided)))
             named = {person.name: report.boxes[track] for track, person in decided.items() if track in report.boxes}
             yield Progress(0, report.time, named, report.last)
             self._charge("fusion")

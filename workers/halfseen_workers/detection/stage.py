@@ -50,7 +50,7 @@ class DetectionStage:
         self._searched = float("-inf")
         self._moved: Array | None = _STILL  # since the last search; None asks for a sweep
         self._budgets: dict[str, Budget] = {}
-        self._decided: list[str] = []
+        self._settled: list[str] = []
         self._feedback: deque[Feedback] = deque(maxlen=100)
         self._unanswered: deque[float] = deque(maxlen=100)
 
@@ -66,7 +66,7 @@ class DetectionStage:
     def process(self, frame: Frame) -> tuple[Report, Faces, Faces]:
         """The report for fusion, the faces for an identity worker, and those for MKD-SRC."""
         while self._feedback and self._feedback[0].time <= frame.time - FEEDBACK_LAG:
-            self._decided = self._feedback.popleft().decided
+            self._settled = self._feedback.popleft().settled
         self._unanswered.append(frame.time)
         sightings, faces = {}, {}
         if frame.picture is None:
@@ -143,18 +143,18 @@ class DetectionStage:
     def _look(self, time: float, picture: Picture, sightings: dict[str, Sighting]) -> dict[str, Face]:
         faces, shape = {}, picture.luma.shape
         for track, glance in sightings.items():
-            budget, height, decided = self._budgets[track], glance.box[3], track in self._decided
+            budget, height, settled = self._budgets[track], glance.box[3], track in self._settled
             wanted = height >= SIZE_TOLERANCE * self._policy.smallest_face and self._policy.covers(glance.box, shape)
-            if wanted and budget.take_look(time, height, decided=decided):
+            if wanted and budget.take_look(time, height, settled=settled):
                 seen = self._finder.inspector.study(picture.luma, glance)
                 pixels = picture.cut(canonical_warp(seen.landmarks), CROP_SIZE)
                 face = judge(pixels, seen, shape, lost=budget.detected < self._searched)
                 shared = "learned" in self._matchers
-                faces[track] = replace(face, work=budget.share_work(time, face, decided=decided)) if shared else face
+                faces[track] = replace(face, work=budget.share_work(time, face, settled=settled)) if shared else face
         return faces
 
     def _needs_mkd(self, time: float, track: str, face: Face) -> bool:
         if self._matchers == {"mkd"}:
             return True
-        wanted = wants_mkd(self._matchers, partial=face.partial)
-        return wanted and track not in self._decided and self._budgets[track].mkd.take(time, face)
+        wanted = wants_mkd(self._matchers, partial=face.partial) and track not in self._settled
+        return wanted and self._budgets[track].take_mkd(time, face, patient="learned" in self._matchers)

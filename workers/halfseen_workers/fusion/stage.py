@@ -1,6 +1,9 @@
 """The fusion stage for one camera: average each track's looks, score them, and alert once a visit."""
 
+import math
+
 from halfseen_workers.fusion.allowance import Allowance
+from halfseen_workers.fusion.calibration import stranger_rate
 from halfseen_workers.fusion.evidence import Evidence
 from halfseen_workers.fusion.gallery import Gallery
 from halfseen_workers.fusion.subject import Subject
@@ -13,6 +16,7 @@ from halfseen_workers.template import Person
 
 SAME_PERSON = 0.25  # the least agreement between looks at one person, seconds apart
 ALONE = 100  # times rarer that a look which is unlike its track must be, to alert by itself
+ORDINARY = 0.25  # a track whose best match this share of strangers would reach seldom alerts later
 
 
 class FusionStage:
@@ -27,6 +31,11 @@ class FusionStage:
     def decided(self) -> dict[str, Person]:
         """By track. One whose face may have changed needs looks again."""
         return {track: each.person for track, each in self._subjects.items() if each.person and not each.challenger}
+
+    def settled(self) -> list[str]:
+        """The tracks that need few more looks: the decided ones, and those that are very likely strangers'."""
+        subjects = self._subjects.items()
+        return [track for track, each in subjects if (each.person or each.ordinary) and not each.challenger]
 
     def process(
         self, gallery: Gallery, report: Report, vectors: Vectors | None, residuals: Residuals | None
@@ -55,7 +64,7 @@ class FusionStage:
         self._version, self._traffic = gallery.version, Traffic(len(gallery.people))
         self._allowances = gallery.allowances(self._policy)
         for subject in self._subjects.values():
-            subject.scores = None
+            subject.scores, subject.ordinary = None, False
             if subject.person not in gallery.people:
                 subject.person = None
 
@@ -93,6 +102,7 @@ class FusionStage:
         if apart and not gallery.matches(discounted, ALONE * chances, allowed=self._allowances)[0].alerts:
             return None
         match = gallery.matches(discounted, chances, allowed=self._allowances)[0]
+        subject.ordinary = stranger_rate(match.score + math.log10(chances), len(gallery.people)) > ORDINARY
         subject.person = match.person if match.alerts else None
         return match if match.alerts else None
 

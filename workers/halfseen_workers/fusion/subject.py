@@ -16,6 +16,7 @@ class Subject:
     looks: int = 0
     person: Person | None = None
     scores: Scores | None = None  # the latest
+    ordinary: bool = False  # no more like anyone listed than many strangers are
     challenger: "Subject | None" = None  # a look that was unlike the rest, held until the next one
 
     def add(self, look: Evidence) -> None:
